@@ -1,0 +1,1 @@
+//! The .tc language and Transom's built-in ciphers.

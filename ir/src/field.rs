@@ -1,0 +1,39 @@
+//! Arithmetic on residues of a modulus of at most 62 bits.
+
+pub fn add(a: u64, b: u64, modulus: u64) -> u64 {
+    let sum = a + b;
+    if sum >= modulus { sum - modulus } else { sum }
+}
+
+pub fn neg(a: u64, modulus: u64) -> u64 {
+    if a == 0 { 0 } else { modulus - a }
+}
+
+pub fn sub(a: u64, b: u64, modulus: u64) -> u64 {
+    add(a, neg(b, modulus), modulus)
+}
+
+pub fn mul(a: u64, b: u64, modulus: u64) -> u64 {
+    match a.checked_mul(b) {
+        Some(product) => product % modulus,
+        None => (u128::from(a) * u128::from(b) % u128::from(modulus)) as u64,
+    }
+}
+
+pub fn pow(base: u64, exponent: u64, modulus: u64) -> u64 {
+    (0..u64::BITS - exponent.leading_zeros())
+        .rev()
+        .fold(1, |power, bit| {
+            let square = mul(power, power, modulus);
+            if exponent >> bit & 1 == 1 {
+                mul(square, base, modulus)
+            } else {
+                square
+            }
+        })
+}
+
+/// The inverse modulo a prime; 0 for 0.
+pub fn inverse(a: u64, prime: u64) -> u64 {
+    if a == 0 { 0 } else { pow(a, prime - 2, prime) }
+}

@@ -1,0 +1,27 @@
+//! Transom's graph, clear interpreter and netlist formats.
+//!
+//! A [`Program`] is a secret [`Graph`] beside a [`PublicProgram`]. The graph is compiled once; the
+//! public program runs in the clear and hands it a [`Frame`] of values for the set-up and for each
+//! step. This crate knows neither FHE nor the `.tc` language.
+
+pub mod field;
+mod graph;
+mod interpret;
+pub mod netlist;
+mod origin;
+mod pipeline;
+mod program;
+pub mod public;
+pub mod random;
+mod signature;
+mod text;
+mod verify;
+
+pub use graph::{Graph, ListId, Node, NodeId, Operands, Phase, Register, Slot, Sort};
+pub use interpret::{EvalError, Inputs};
+pub use origin::{Origin, OriginId};
+pub use pipeline::{Pipeline, Segment, Stream};
+pub use program::Program;
+pub use public::{Frame, Matrix, PublicError, PublicProgram, PublicRun};
+pub use signature::{BitOrder, CipherInfo, Element, Mode, Owner, Port, Signature, Visibility};
+pub use verify::VerifyError;

@@ -1,0 +1,47 @@
+//! A cipher and a workload together, and the public facts of one evaluation.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Program;
+
+/// A cipher alone yields its keystream. A workload alone takes direct FHE inputs. With both, each
+/// party's inputs arrive under the cipher.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pipeline {
+    pub cipher: Option<Program>,
+    pub workload: Option<Program>,
+}
+
+impl Pipeline {
+    pub fn programs(&self) -> impl Iterator<Item = &Program> {
+        self.cipher.iter().chain(&self.workload)
+    }
+
+    /// The scalars that each party gives for one unit of length.
+    pub fn party_widths(&self) -> Vec<usize> {
+        self.workload
+            .as_ref()
+            .map_or(vec![1], |workload| workload.signature.party_widths())
+    }
+}
+
+/// One party's symmetric ciphertext.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Stream {
+    pub nonce: Vec<u64>,
+    /// The number of the first step.
+    pub counter: u64,
+    /// `None` asks for the keystream itself. A block mode has whole blocks here.
+    pub ciphertext: Option<Vec<u64>>,
+}
+
+/// What the server knows in the clear about one independent evaluation.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Segment {
+    /// Positions of the workload or, without one, scalars of the cipher's output.
+    pub length: u64,
+    /// One for each party if the pipeline has a cipher, otherwise none.
+    pub streams: Vec<Stream>,
+    /// The workload's public inputs, position after position.
+    pub public: Vec<u64>,
+}

@@ -1,0 +1,1 @@
+//! Seeded random programs, for property tests of passes and backends.

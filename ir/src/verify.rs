@@ -1,0 +1,118 @@
+//! The invariants of a program.
+//!
+//! - Operands and list entries come before the node that reads them, and have the sort it needs.
+//! - Constants, inputs, registers and tables are within their ranges.
+//! - A register starts from a set-up node, and keeps one sort.
+//! - The outputs match the output ports.
+
+use crate::{Element, Graph, Node, NodeId, Phase, Port, Program, Sort};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("invalid circuit: {entity} {problem}")]
+pub struct VerifyError {
+    pub entity: String,
+    pub problem: &'static str,
+}
+
+fn require(holds: bool, problem: &'static str) -> Result<(), &'static str> {
+    if holds { Ok(()) } else { Err(problem) }
+}
+
+fn scalar_sorts<'a>(ports: impl Iterator<Item = &'a Port>) -> Vec<Sort> {
+    let sort = |port: &Port| match port.element {
+        Element::Prime(_) => Sort::Element,
+        Element::Bit | Element::Word(_) => Sort::Bit,
+    };
+    ports
+        .flat_map(|port| std::iter::repeat_n(sort(port), port.scalars()))
+        .collect()
+}
+
+impl Program {
+    pub fn verify(&self) -> Result<(), VerifyError> {
+        let graph = &self.graph;
+        let blame = |entity: &dyn ToString, problem| VerifyError {
+            entity: entity.to_string(),
+            problem,
+        };
+        if graph.roots().any(|id| id.index() >= graph.len()) {
+            return Err(blame(&"an output or register", "names no node"));
+        }
+        let inputs =
+            [Phase::Setup, Phase::Step].map(|p| scalar_sorts(self.signature.secret_ports(p)));
+        let mut checked_lists = vec![false; graph.list_count()];
+        for (id, _) in graph.iter() {
+            verify_node(graph, id, &inputs, &mut checked_lists).map_err(|p| blame(&id, p))?;
+        }
+        for register in &graph.registers {
+            if graph.phase(register.initial) != Phase::Setup {
+                return Err(blame(
+                    &register.initial,
+                    "starts a register but is not in the set-up",
+                ));
+            }
+            if graph.sort(register.initial) != graph.sort(register.next) {
+                return Err(blame(&register.next, "changes the sort of its register"));
+            }
+        }
+        let sorts = graph.outputs.iter().map(|&id| graph.sort(id));
+        if !sorts.eq(scalar_sorts(self.signature.outputs.iter())) {
+            return Err(blame(
+                &"the list of outputs",
+                "does not match the output ports",
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn verify_node(
+    graph: &Graph,
+    id: NodeId,
+    inputs: &[Vec<Sort>; 2],
+    checked_lists: &mut [bool],
+) -> Result<(), &'static str> {
+    let (node, sort) = (&graph[id], graph.sort(id));
+    require(
+        sort == Sort::Bit || graph.prime.is_some(),
+        "is a field element, but there is no field",
+    )?;
+    let operands = match node.list() {
+        Some(list) if list.index() >= checked_lists.len() => return Err("names no list"),
+        Some(list) if graph[list].is_empty() => return Err("reads an empty list"),
+        Some(list) if !std::mem::replace(&mut checked_lists[list.index()], true) => &graph[list],
+        _ => node.operands(),
+    };
+    require(
+        operands.iter().all(|&operand| operand < id),
+        "reads a later node",
+    )?;
+    let operand_sort = if matches!(node, Node::Lift(_)) {
+        Sort::Bit
+    } else {
+        sort
+    };
+    require(
+        operands.iter().all(|&a| graph.sort(a) == operand_sort),
+        "has an operand of the wrong sort",
+    )?;
+    match node {
+        Node::Constant(_, value) => require(*value < graph.modulus(sort), "is out of range"),
+        Node::Input(_, slot) => require(
+            inputs[slot.phase as usize].get(slot.index as usize) == Some(&sort),
+            "matches no secret port",
+        ),
+        Node::State(_, register) => require(
+            graph
+                .registers
+                .get(*register as usize)
+                .is_some_and(|r| graph.sort(r.initial) == sort),
+            "matches no register",
+        ),
+        Node::Symmetric { operands, table } => require(
+            table.len() == operands.len() + 1,
+            "has a table of the wrong length",
+        ),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,1 @@
+//! The skeleton that `boolean` and `shortint` plans share.

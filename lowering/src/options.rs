@@ -1,0 +1,94 @@
+//! Everything that may change a plan. Threads and the machine's profile may not.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Backend {
+    Clear,
+    Boolean,
+    Shortint,
+    Tgsw,
+    Bfv,
+}
+
+impl Backend {
+    pub const ENCRYPTED: [Self; 4] = [Self::Boolean, Self::Shortint, Self::Tgsw, Self::Bfv];
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Clear => "clear",
+            Self::Boolean => "boolean",
+            Self::Shortint => "shortint",
+            Self::Tgsw => "tgsw",
+            Self::Bfv => "bfv",
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Objective {
+    #[default]
+    Time,
+    Bootstraps,
+    Upload,
+}
+
+/// Which FHE key the parties encrypt under.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Uploader {
+    #[default]
+    PublicKey,
+    /// The uploader holds the secret key, which allows seeded ciphertexts.
+    KeyHolder,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TgswEvaluation {
+    /// TGSW key bits into a TLWE accumulator.
+    #[default]
+    External,
+    /// TGSW throughout, with a TGSW result.
+    Internal,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Options {
+    pub backend: Backend,
+    /// `false` lowers the program as written.
+    pub optimize: bool,
+    pub minimize: Objective,
+    /// The length to tune for. The plan runs any length.
+    pub length: u64,
+    /// The bound on the failure probability of one bootstrap or decryption.
+    pub log2_failure: f64,
+    /// `shortint`: tables of at most 2^precision entries, plus their negacyclic half.
+    pub precision: Option<u32>,
+    /// `shortint`: the name of one of `tfhe`'s parameter sets.
+    pub parameters: Option<String>,
+    pub uploader: Uploader,
+    pub tgsw_evaluation: TgswEvaluation,
+}
+
+impl Options {
+    pub fn new(backend: Backend) -> Self {
+        Self {
+            backend,
+            optimize: true,
+            minimize: Objective::default(),
+            length: 1,
+            log2_failure: -128.0,
+            precision: None,
+            parameters: None,
+            uploader: Uploader::default(),
+            tgsw_evaluation: TgswEvaluation::default(),
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! What every backend's plan can do.
+
+use std::ops::Deref;
+
+use serde::{Deserialize, Serialize};
+use transom_costmodel::{Estimate, Profile, Scenario, Stage, Tally};
+use transom_ir::{OriginId, Pipeline, Segment};
+
+use crate::{Backend, Error, Options, bfv, boolean, shortint, tgsw};
+
+/// The work that one source line causes in one set-up, step or position.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Attribution {
+    pub stage: Stage,
+    /// Among the origins of the workload in its stage, and of the cipher otherwise.
+    pub origin: OriginId,
+    pub tally: Tally,
+}
+
+pub trait BackendPlan: Sync {
+    /// Proves ranges and noise, and that decryption reveals nothing but the outputs.
+    fn verify(&self) -> Result<(), Error>;
+
+    /// Executes the plan on plain numbers. `secrets` is what each party would encrypt under FHE:
+    /// its cipher key or, without a cipher, its scalars position after position. The result is the
+    /// workload's outputs position after position, or `segment.length` scalars of the cipher's.
+    fn simulate(&self, segment: &Segment, secrets: &[Vec<u64>]) -> Result<Vec<u64>, Error>;
+
+    /// Takes time and memory that do not depend on the length.
+    fn estimate(&self, scenario: Scenario, profile: &Profile) -> Estimate;
+
+    /// Orders and pads a party's scalars for `length` positions, before the cipher encrypts them.
+    fn arrange(&self, _party: usize, _length: u64, scalars: Vec<u64>) -> Vec<u64> {
+        scalars
+    }
+
+    /// How long [`BackendPlan::arrange`] makes the scalars of a party that gives `width` a position.
+    fn arranged_length(&self, width: usize, length: u64) -> u64 {
+        length.saturating_mul(width as u64)
+    }
+
+    /// Segments whose length is a multiple of this waste no SIMD slots.
+    fn batch_length(&self) -> u64 {
+        1
+    }
+
+    fn attribution(&self) -> Vec<Attribution> {
+        Vec::new()
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Plan {
+    Boolean(Box<boolean::Plan>),
+    Shortint(Box<shortint::Plan>),
+    Tgsw(Box<tgsw::Plan>),
+    Bfv(Box<bfv::Plan>),
+}
+
+impl Plan {
+    /// Lowers verified programs, and verifies the result.
+    pub fn lower(pipeline: &Pipeline, options: &Options) -> Result<Self, Error> {
+        let plan = match options.backend {
+            Backend::Clear => {
+                return Err(Error::Unsupported("the clear backend has no plan".into()));
+            }
+            Backend::Boolean => boolean::lower(pipeline, options)
+                .map(Box::new)
+                .map(Self::Boolean),
+            Backend::Shortint => shortint::lower(pipeline, options)
+                .map(Box::new)
+                .map(Self::Shortint),
+            Backend::Tgsw => tgsw::lower(pipeline, options).map(Box::new).map(Self::Tgsw),
+            Backend::Bfv => bfv::lower(pipeline, options).map(Box::new).map(Self::Bfv),
+        }?;
+        plan.verify()?;
+        Ok(plan)
+    }
+}
+
+impl Deref for Plan {
+    type Target = dyn BackendPlan;
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Boolean(plan) => &**plan,
+            Self::Shortint(plan) => &**plan,
+            Self::Tgsw(plan) => &**plan,
+            Self::Bfv(plan) => &**plan,
+        }
+    }
+}

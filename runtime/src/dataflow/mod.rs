@@ -1,0 +1,1 @@
+//! Batched, threaded execution of `boolean` and `shortint` plans.

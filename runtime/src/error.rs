@@ -1,0 +1,29 @@
+//! Why a run stopped.
+
+use transom_ir::{EvalError, PublicError};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Bytes or scalars that do not fit the plan.
+    #[error("{0}")]
+    Malformed(String),
+    /// A request that the backend or its library turned down.
+    #[error("{0}")]
+    Refused(String),
+    #[error(transparent)]
+    Plan(#[from] transom_lowering::Error),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+impl From<EvalError> for Error {
+    fn from(error: EvalError) -> Self {
+        Self::Plan(error.into())
+    }
+}
+
+impl From<PublicError> for Error {
+    fn from(error: PublicError) -> Self {
+        Self::Plan(error.into())
+    }
+}

@@ -1,0 +1,22 @@
+//! Executes Transom's plans on real ciphertexts.
+//!
+//! Keys and ciphertexts cross this crate's boundary as bytes, so one process that plays every role
+//! runs the same code as separate parties do. Work runs on the caller's `rayon` pool. This crate
+//! knows neither the language nor any cipher.
+
+mod bfv;
+mod boolean;
+mod calibrate;
+mod dataflow;
+mod error;
+mod meter;
+mod randomness;
+mod scheme;
+mod shortint;
+mod tgsw;
+
+pub use calibrate::calibrate;
+pub use error::Error;
+pub use meter::Meter;
+pub use randomness::Randomness;
+pub use scheme::{Decrypted, Keys, ResultSink, Scheme, Server, scheme};

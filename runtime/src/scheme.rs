@@ -1,0 +1,62 @@
+//! What every backend does for the key holder, the parties and the server.
+
+use transom_ir::Segment;
+use transom_lowering::Plan;
+use zeroize::Zeroizing;
+
+use crate::{Error, Meter, Randomness, bfv, boolean, shortint, tgsw};
+
+pub struct Keys {
+    pub secret: Zeroizing<Vec<u8>>,
+    pub public: Vec<u8>,
+    pub evaluation: Vec<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Decrypted {
+    pub scalars: Vec<u64>,
+    /// The error found in the ciphertexts, in the unit of the estimate's noise.
+    pub noise_bits: Option<f64>,
+}
+
+/// Takes the result in order, a bounded chunk at a time. Each chunk decrypts by itself.
+pub type ResultSink<'a> = dyn FnMut(Vec<u8>) -> Result<(), Error> + Send + 'a;
+
+pub trait Scheme: Sync {
+    fn generate_keys(&self, randomness: &mut Randomness) -> Result<Keys, Error>;
+
+    /// Encrypts a party's cipher key or, without a cipher, its scalars position after position.
+    /// `key` is the secret key in a plan made for the key holder, and the public key otherwise.
+    fn encrypt(
+        &self,
+        key: &[u8],
+        party: usize,
+        scalars: &[u64],
+        randomness: &mut Randomness,
+    ) -> Result<Vec<u8>, Error>;
+
+    fn server(&self, evaluation_keys: &[u8]) -> Result<Box<dyn Server + '_>, Error>;
+
+    fn decrypt(&self, secret_key: &[u8], chunk: &[u8]) -> Result<Decrypted, Error>;
+}
+
+pub trait Server: Sync {
+    /// Evaluates one segment on what [`Scheme::encrypt`] gave each party. Live ciphertexts do not
+    /// grow with the length.
+    fn evaluate(
+        &self,
+        segment: &Segment,
+        encrypted: &[&[u8]],
+        meter: &Meter,
+        sink: &mut ResultSink<'_>,
+    ) -> Result<(), Error>;
+}
+
+pub fn scheme(plan: &Plan) -> Result<Box<dyn Scheme + '_>, Error> {
+    match plan {
+        Plan::Boolean(plan) => boolean::scheme(plan),
+        Plan::Shortint(plan) => shortint::scheme(plan),
+        Plan::Tgsw(plan) => tgsw::scheme(plan),
+        Plan::Bfv(plan) => bfv::scheme(plan),
+    }
+}

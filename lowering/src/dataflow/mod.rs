@@ -1,1 +1,20 @@
 //! The skeleton that `boolean` and `shortint` plans share.
+//!
+//! A [`Dataflow`] is one program as a list of operations on ciphertexts. Its [`Window`]s order a
+//! few steps of all parties into waves of independent bootstraps. The estimate prices those waves,
+//! and a [`Session`] hands the same waves to an [`Engine`]: a simulator, or the runtime.
+
+mod clear;
+mod flow;
+mod forecast;
+mod pipeline;
+mod session;
+mod window;
+
+pub use clear::{ClearGate, ClearId, PublicValues};
+pub use flow::{Carried, Dataflow, Gate, Index, Kind, Op, ValueId};
+pub use forecast::{Forecast, Prices};
+pub use pipeline::Flows;
+pub use session::{Engine, Job, Session};
+pub use window::BATCH;
+use window::Window;

@@ -1,0 +1,147 @@
+//! Public bits that steer a plan, computed in the clear from the frames.
+
+use serde::{Deserialize, Serialize};
+use transom_ir::{Frame, Graph, Matrix, Node, Phase, Slot, Sort};
+
+use super::{Dataflow, Index};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ClearId(pub u32);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum ClearGate {
+    Scalar(Slot),
+    /// `table[w]`, where `w` counts the operands that are 1.
+    Symmetric {
+        operands: Vec<ClearId>,
+        table: Vec<bool>,
+    },
+    /// `[select, when_one, when_zero]`.
+    Mux([ClearId; 3]),
+}
+
+impl ClearGate {
+    pub fn symmetric(operands: Vec<ClearId>, of_weight: impl Fn(usize) -> bool) -> Self {
+        let table = (0..=operands.len()).map(of_weight).collect();
+        Self::Symmetric { operands, table }
+    }
+
+    pub(super) fn operands(&self) -> &[ClearId] {
+        match self {
+            Self::Scalar(_) => &[],
+            Self::Symmetric { operands, .. } => operands,
+            Self::Mux(operands) => operands,
+        }
+    }
+}
+
+impl<G> Dataflow<G> {
+    pub fn push_clear(&mut self, gate: ClearGate) -> ClearId {
+        let phase = match &gate {
+            ClearGate::Scalar(slot) => Some(slot.phase),
+            _ => gate.operands().iter().map(|&id| self.clear_phase(id)).max(),
+        };
+        self.clear.push((gate, phase.unwrap_or(Phase::Setup)));
+        ClearId(self.clear.len() as u32 - 1)
+    }
+
+    pub fn clear_phase(&self, id: ClearId) -> Phase {
+        self.clear[id.0 as usize].1
+    }
+
+    /// Adds a clear gate for each node of a bit graph that needs no ciphertext, constants included.
+    pub fn push_clear_nodes(&mut self, graph: &Graph) -> Vec<Option<ClearId>> {
+        let mut ids: Vec<Option<ClearId>> = Vec::with_capacity(graph.len());
+        for (_, node) in graph.iter() {
+            let operands: Option<Vec<_>> = node.operands().iter().map(|a| ids[a.index()]).collect();
+            let count = node.operands().len();
+            let gate = operands.and_then(|operands| match node {
+                Node::Public(Sort::Bit, slot) => Some(ClearGate::Scalar(*slot)),
+                Node::Constant(Sort::Bit, value) => {
+                    Some(ClearGate::symmetric(operands, |_| *value == 1))
+                }
+                Node::Not(_) => Some(ClearGate::symmetric(operands, |w| w == 0)),
+                Node::Xor(_) => Some(ClearGate::symmetric(operands, |w| w % 2 == 1)),
+                Node::And(_) => Some(ClearGate::symmetric(operands, |w| w == count)),
+                Node::Or(_) => Some(ClearGate::symmetric(operands, |w| w > 0)),
+                Node::Symmetric { table, .. } => Some(ClearGate::symmetric(operands, |w| table[w])),
+                Node::Mux(_) => Some(ClearGate::Mux([operands[0], operands[1], operands[2]])),
+                _ => None,
+            });
+            ids.push(gate.map(|gate| self.push_clear(gate)));
+        }
+        ids
+    }
+}
+
+/// The frame and clear bits of one phase.
+#[derive(Clone, Debug, Default)]
+pub(super) struct PhaseValues {
+    frame: Frame,
+    bits: Vec<bool>,
+}
+
+impl PhaseValues {
+    /// A step's values follow from those of the set-up.
+    pub(super) fn new(gates: &[(ClearGate, Phase)], frame: Frame, setup: Option<&Self>) -> Self {
+        let phase = if setup.is_some() {
+            Phase::Step
+        } else {
+            Phase::Setup
+        };
+        let mut bits = setup.map_or_else(|| vec![false; gates.len()], |setup| setup.bits.clone());
+        for (index, (gate, _)) in gates.iter().enumerate().filter(|(_, (_, p))| *p == phase) {
+            let bit = |id: &ClearId| bits[id.0 as usize];
+            bits[index] = match gate {
+                ClearGate::Scalar(slot) => frame.scalars[slot.index as usize] == 1,
+                ClearGate::Symmetric { operands, table } => {
+                    table[operands.iter().filter(|a| bit(a)).count()]
+                }
+                ClearGate::Mux([select, one, zero]) => bit(if bit(select) { one } else { zero }),
+            };
+        }
+        Self { frame, bits }
+    }
+}
+
+/// Everything public that an operation may read.
+#[derive(Clone, Copy)]
+pub struct PublicValues<'a> {
+    pub(super) setup: &'a PhaseValues,
+    /// The set-up again, while that is what runs.
+    pub(super) current: &'a PhaseValues,
+}
+
+impl<'a> PublicValues<'a> {
+    pub fn bit(&self, id: ClearId) -> bool {
+        self.current.bits[id.0 as usize]
+    }
+
+    pub fn matrix(&self, slot: Slot) -> &'a Matrix {
+        &self.frame(slot).matrices[slot.index as usize]
+    }
+
+    pub(super) fn index(&self, index: Index) -> usize {
+        match index {
+            Index::Scalar(slot) => self.frame(slot).scalars[slot.index as usize] as usize,
+            Index::MatrixBits {
+                matrix,
+                row,
+                column,
+                count,
+            } => {
+                let matrix = self.matrix(matrix);
+                (0..count)
+                    .map(|bit| matrix.get(row as usize, (column + bit) as usize) << bit)
+                    .sum::<u64>() as usize
+            }
+        }
+    }
+
+    fn frame(&self, slot: Slot) -> &'a Frame {
+        match slot.phase {
+            Phase::Setup => &self.setup.frame,
+            Phase::Step => &self.current.frame,
+        }
+    }
+}

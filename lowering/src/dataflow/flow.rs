@@ -1,0 +1,283 @@
+//! One program as operations on ciphertexts, in topological order.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use transom_costmodel::{Stage, Tally};
+use transom_ir::{OriginId, Phase, Program, PublicProgram, Signature, Slot};
+
+use super::{ClearGate, ClearId};
+use crate::{Attribution, Error};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ValueId(pub u32);
+
+impl ValueId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A backend's own operation.
+pub trait Gate {
+    fn bootstraps(&self) -> u64;
+
+    /// The ciphertext additions that it takes, on average, given this many operands.
+    fn additions(&self, operands: usize) -> usize;
+
+    /// The latest phase of the public values that it reads.
+    fn public_phase(&self, _clear_phase: impl Fn(ClearId) -> Phase) -> Phase {
+        Phase::Setup
+    }
+}
+
+/// A public position in a list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Index {
+    Scalar(Slot),
+    /// `count` bits of a matrix row, lowest first.
+    MatrixBits {
+        matrix: Slot,
+        row: u32,
+        column: u32,
+        count: u32,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Kind<G> {
+    Input(Slot),
+    State(u32),
+    /// Its operands as one value. A gate that reads it gets them all.
+    List,
+    /// The first operand if the bit is 1, else the second.
+    Select(ClearId),
+    /// One entry of its operand, a list.
+    Gather(Index),
+    Gate(G),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Op<G> {
+    pub kind: Kind<G>,
+    pub operands: Vec<ValueId>,
+    pub phase: Phase,
+    pub origin: OriginId,
+}
+
+impl<G: Gate> Op<G> {
+    pub fn bootstraps(&self) -> u64 {
+        match &self.kind {
+            Kind::Gate(gate) => gate.bootstraps(),
+            _ => 0,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Carried {
+    pub initial: ValueId,
+    pub next: ValueId,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Dataflow<G> {
+    pub signature: Signature,
+    pub public: Arc<PublicProgram>,
+    pub(super) clear: Vec<(ClearGate, Phase)>,
+    pub ops: Vec<Op<G>>,
+    pub registers: Vec<Carried>,
+    pub outputs: Vec<ValueId>,
+}
+
+impl<G: Gate> Dataflow<G> {
+    /// No operations yet, with the ports and public part of `program`.
+    pub fn new(program: &Program) -> Self {
+        Self {
+            signature: program.signature.clone(),
+            public: Arc::clone(&program.public),
+            clear: Vec::new(),
+            ops: Vec::new(),
+            registers: Vec::new(),
+            outputs: Vec::new(),
+        }
+    }
+
+    /// Appends an operation, in the earliest phase that has everything it reads.
+    pub fn push(&mut self, kind: Kind<G>, operands: Vec<ValueId>, origin: OriginId) -> ValueId {
+        let phase = self.earliest_phase(&kind, &operands);
+        self.ops.push(Op {
+            kind,
+            operands,
+            phase,
+            origin,
+        });
+        ValueId(self.ops.len() as u32 - 1)
+    }
+
+    fn earliest_phase(&self, kind: &Kind<G>, operands: &[ValueId]) -> Phase {
+        let own = match kind {
+            Kind::Input(slot)
+            | Kind::Gather(Index::Scalar(slot) | Index::MatrixBits { matrix: slot, .. }) => {
+                slot.phase
+            }
+            Kind::State(_) => Phase::Step,
+            Kind::List => Phase::Setup,
+            Kind::Select(bit) => self.clear_phase(*bit),
+            Kind::Gate(gate) => gate.public_phase(|bit| self.clear_phase(bit)),
+        };
+        operands
+            .iter()
+            .map(|id| self.ops[id.index()].phase)
+            .fold(own, Phase::max)
+    }
+
+    /// The entries of a list, or else the value itself.
+    pub fn entries<'a>(&'a self, value: &'a ValueId) -> &'a [ValueId] {
+        match &self.ops[value.index()] {
+            Op {
+                kind: Kind::List,
+                operands,
+                ..
+            } => operands,
+            _ => std::slice::from_ref(value),
+        }
+    }
+
+    /// The bootstraps of the set-up, or of one step.
+    pub fn bootstraps(&self, phase: Phase) -> u64 {
+        self.ops
+            .iter()
+            .filter(|op| op.phase == phase)
+            .map(Op::bootstraps)
+            .sum()
+    }
+
+    /// The longest chain of bootstrapping operations in the set-up, or in one step.
+    pub fn depth(&self, phase: Phase) -> u64 {
+        let mut depths = vec![0; self.ops.len()];
+        for (index, op) in self
+            .ops
+            .iter()
+            .enumerate()
+            .filter(|(_, op)| op.phase == phase)
+        {
+            let before = op
+                .operands
+                .iter()
+                .map(|id| depths[id.index()])
+                .max()
+                .unwrap_or(0);
+            depths[index] = before + op.bootstraps().min(1);
+        }
+        depths.into_iter().max().unwrap_or(0)
+    }
+
+    /// Drops the operations that no output or register needs.
+    pub fn prune(&mut self) {
+        let mut live = vec![false; self.ops.len()];
+        for root in self.roots() {
+            live[root.index()] = true;
+        }
+        for (index, op) in self.ops.iter().enumerate().rev() {
+            if live[index] {
+                op.operands.iter().for_each(|id| live[id.index()] = true);
+            }
+        }
+        let mut renamed = Vec::with_capacity(live.len());
+        for (mut op, live) in std::mem::take(&mut self.ops).into_iter().zip(live) {
+            renamed.push(ValueId(self.ops.len() as u32));
+            if live {
+                op.operands
+                    .iter_mut()
+                    .for_each(|id| *id = renamed[id.index()]);
+                self.ops.push(op);
+            }
+        }
+        let carried = self
+            .registers
+            .iter_mut()
+            .flat_map(|r| [&mut r.initial, &mut r.next]);
+        self.outputs
+            .iter_mut()
+            .chain(carried)
+            .for_each(|id| *id = renamed[id.index()]);
+    }
+
+    pub(super) fn roots(&self) -> impl Iterator<Item = ValueId> {
+        self.outputs
+            .iter()
+            .copied()
+            .chain(self.registers.iter().flat_map(|r| [r.initial, r.next]))
+    }
+
+    /// The stage that this program's work of a phase counts towards.
+    pub fn stage(&self, phase: Phase) -> Stage {
+        match (&self.signature.cipher, phase) {
+            (None, _) => Stage::Workload,
+            (Some(_), Phase::Setup) => Stage::Setup,
+            (Some(_), Phase::Step) => Stage::Stream,
+        }
+    }
+
+    pub fn attribution(&self) -> impl Iterator<Item = Attribution> {
+        let mut counts = BTreeMap::new();
+        for op in self.ops.iter().filter(|op| op.bootstraps() > 0) {
+            *counts.entry((self.stage(op.phase), op.origin)).or_insert(0) += op.bootstraps();
+        }
+        counts
+            .into_iter()
+            .map(|((stage, origin), bootstraps)| Attribution {
+                stage,
+                origin,
+                tally: Tally {
+                    bootstraps,
+                    ..Tally::default()
+                },
+            })
+    }
+
+    /// Checks order, phases, operand counts and ports: all but the gates' own rules.
+    pub fn verify_structure(&self) -> Result<(), Error> {
+        let invalid = |problem: String| Err(Error::InvalidPlan(problem));
+        for (index, (gate, _)) in self.clear.iter().enumerate() {
+            if gate.operands().iter().any(|id| id.0 as usize >= index) {
+                return invalid(format!("public bit {index} reads a later one"));
+            }
+        }
+        let is_list = |id: &ValueId| matches!(self.ops[id.index()].kind, Kind::List);
+        let inputs = [Phase::Setup, Phase::Step].map(|phase| self.signature.secret_scalars(phase));
+        for (index, op) in self.ops.iter().enumerate() {
+            if op.operands.iter().any(|id| id.index() >= index) {
+                return invalid(format!("operation {index} reads a later one"));
+            }
+            let lists = op.operands.iter().filter(|id| is_list(id)).count();
+            let well_formed = match &op.kind {
+                Kind::Input(slot) => (slot.index as usize) < inputs[slot.phase as usize],
+                Kind::State(register) => (*register as usize) < self.registers.len(),
+                Kind::List => lists == 0 && !op.operands.is_empty(),
+                Kind::Select(bit) => {
+                    lists == 0 && op.operands.len() == 2 && (bit.0 as usize) < self.clear.len()
+                }
+                Kind::Gather(_) => lists == 1 && op.operands.len() == 1,
+                Kind::Gate(_) => true,
+            };
+            if !well_formed || op.phase != self.earliest_phase(&op.kind, &op.operands) {
+                return invalid(format!("operation {index} is malformed"));
+            }
+        }
+        if self
+            .roots()
+            .any(|id| id.index() >= self.ops.len() || is_list(&id))
+            || self
+                .registers
+                .iter()
+                .any(|r| self.ops[r.initial.index()].phase != Phase::Setup)
+            || self.outputs.len() != self.signature.output_scalars()
+        {
+            return invalid("the outputs or registers are malformed".into());
+        }
+        Ok(())
+    }
+}

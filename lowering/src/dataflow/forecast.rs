@@ -1,0 +1,189 @@
+//! Counts, seconds and live ciphertexts of a run, from the waves that it will execute.
+
+use transom_costmodel::{Scenario, StageCost, Stages, Tally};
+use transom_ir::Phase;
+
+use super::window::{fixed_ops, steps_per_window};
+use super::{BATCH, Dataflow, Flows, Gate, Kind, Window};
+
+/// Seconds on one thread while the others are busy too.
+#[derive(Clone, Copy, Debug)]
+pub struct Prices {
+    /// What a batch pays once, whatever its size.
+    pub batch: f64,
+    pub bootstrap: f64,
+    pub addition: f64,
+    /// One unit of the public program's work.
+    pub public_work: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Forecast {
+    /// With one key switch for each bootstrap.
+    pub stages: Stages<StageCost>,
+    pub live_ciphertexts: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct WindowCost {
+    seconds: f64,
+    live: u64,
+}
+
+impl<G: Gate> Flows<G> {
+    pub fn forecast(&self, scenario: Scenario, prices: &Prices) -> Forecast {
+        let mut forecast = Forecast::default();
+        let chunk = self.chunk_length(scenario.threads) as u64;
+        let widths = self.party_widths();
+        if let Some(cipher) = &self.cipher {
+            let steps_for = |length: u64| -> Vec<u64> {
+                widths
+                    .iter()
+                    .map(|&w| cipher.signature.steps_for(length.saturating_mul(w as u64)))
+                    .collect()
+            };
+            forecast.add(
+                cipher,
+                &steps_for(scenario.length),
+                &steps_for(chunk),
+                scenario.threads,
+                prices,
+            );
+        }
+        if let Some(workload) = &self.workload {
+            forecast.add(
+                workload,
+                &[scenario.length],
+                &[chunk],
+                scenario.threads,
+                prices,
+            );
+        }
+        forecast
+    }
+}
+
+impl Forecast {
+    /// Adds one program, given each lane's steps in the whole run and in one chunk.
+    fn add<G: Gate>(
+        &mut self,
+        flow: &Dataflow<G>,
+        steps: &[u64],
+        chunk: &[u64],
+        threads: usize,
+        prices: &Prices,
+    ) {
+        let lanes = steps.len();
+        let price = |phase, shape: &[usize]| price_window(flow, phase, shape, threads, prices);
+        let setup = price(Phase::Setup, &vec![1; lanes]);
+
+        // The lane with the most steps sets the pace, and the others keep in proportion to it.
+        let longest = steps.iter().copied().max().unwrap_or(0).max(1);
+        let shape = |count: u64| -> Vec<usize> {
+            steps
+                .iter()
+                .map(|&s| (u128::from(s) * u128::from(count)).div_ceil(longest.into()) as usize)
+                .collect()
+        };
+        let in_chunk = chunk.iter().copied().max().unwrap_or(1).max(1);
+        let stride = in_chunk
+            .min(steps_per_window(flow, lanes, threads) as u64)
+            .min(longest);
+        let full = price(Phase::Step, &shape(stride));
+        let rest = match longest % stride {
+            0 => WindowCost::default(),
+            count => price(Phase::Step, &shape(count)),
+        };
+        let all_steps = steps.iter().fold(0, |sum: u64, &s| sum.saturating_add(s));
+        let [setup_work, step_work] =
+            public_work(flow).map(|work| work as f64 * prices.public_work);
+
+        let step_seconds = (longest / stride) as f64 * full.seconds + rest.seconds;
+        for (phase, runs, seconds) in [
+            (
+                Phase::Setup,
+                lanes as u64,
+                setup.seconds + lanes as f64 * setup_work,
+            ),
+            (
+                Phase::Step,
+                all_steps,
+                step_seconds + all_steps as f64 * step_work,
+            ),
+        ] {
+            let bootstraps = flow.bootstraps(phase);
+            let tally = Tally {
+                bootstraps,
+                key_switches: bootstraps,
+                ..Tally::default()
+            }
+            .times(runs);
+            let stage = &mut self.stages[flow.stage(phase)];
+            *stage = *stage + StageCost { tally, seconds };
+        }
+        let kept = fixed_ops(flow)
+            .into_iter()
+            .map(|op| match flow.ops[op].kind {
+                Kind::List => flow.ops[op].operands.len(),
+                _ => 1,
+            });
+        let kept = (kept.sum::<usize>() + flow.registers.len()) * lanes;
+        self.live_ciphertexts += setup.live.max(kept as u64 + full.live);
+    }
+}
+
+fn price_window<G: Gate>(
+    flow: &Dataflow<G>,
+    phase: Phase,
+    shape: &[usize],
+    threads: usize,
+    prices: &Prices,
+) -> WindowCost {
+    let window = Window::new(flow, phase, shape, threads);
+    let op = |task: &u32| &flow.ops[window.tasks[*task as usize].op as usize];
+    let allocates = |task: &&u32| matches!(op(task).kind, Kind::Gate(_) | Kind::Input(_));
+    let (mut cost, mut live) = (WindowCost::default(), 0);
+    for wave in &window.waves {
+        let (mut bootstraps, mut additions) = (0, 0);
+        for op in wave.tasks.iter().map(op) {
+            if let Kind::Gate(gate) = &op.kind {
+                bootstraps += gate.bootstraps();
+                additions +=
+                    gate.additions(op.operands.iter().map(|id| flow.entries(id).len()).sum());
+            }
+        }
+        let busy = threads.min(wave.tasks.len());
+        let longest = wave.tasks.len().div_ceil(busy);
+        let share = longest as f64 / wave.tasks.len() as f64;
+        let batches = if bootstraps == 0 {
+            0
+        } else {
+            longest.div_ceil(BATCH)
+        };
+        let work = bootstraps as f64 * prices.bootstrap + additions as f64 * prices.addition;
+        cost.seconds += share * work + batches as f64 * prices.batch;
+        live += wave.tasks.iter().filter(allocates).count() as u64;
+        cost.live = cost.live.max(live);
+        live -= wave.released.iter().filter(allocates).count() as u64;
+    }
+    cost
+}
+
+/// The public work of the set-up and of a step, sampled on a nonce and inputs of zeros.
+fn public_work<G>(flow: &Dataflow<G>) -> [u64; 2] {
+    let zeros = |phase| vec![0; flow.signature.public_scalars(phase)];
+    let counter = flow
+        .signature
+        .cipher
+        .as_ref()
+        .map_or(0, |info| info.counter_start);
+    let Ok(mut run) = flow.public.start(&zeros(Phase::Setup), counter) else {
+        return [0, 0];
+    };
+    let setup = run.work();
+    [
+        setup,
+        run.step(&zeros(Phase::Step))
+            .map_or(0, |_| run.work() - setup),
+    ]
+}

@@ -1,0 +1,244 @@
+//! Feeds a cipher's output, or direct inputs, through a workload, a bounded chunk at a time.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+use transom_ir::{EvalError, Mode, Phase, Segment};
+
+use super::window::steps_per_window;
+use super::{Dataflow, Engine, Gate, Session};
+use crate::{Attribution, Error};
+
+/// The lowered programs of a [`transom_ir::Pipeline`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Flows<G> {
+    pub cipher: Option<Dataflow<G>>,
+    pub workload: Option<Dataflow<G>>,
+}
+
+impl<G: Gate> Flows<G> {
+    pub fn iter(&self) -> impl Iterator<Item = &Dataflow<G>> {
+        self.cipher.iter().chain(&self.workload)
+    }
+
+    /// The scalars that each party gives for one unit of length.
+    pub fn party_widths(&self) -> Vec<usize> {
+        self.workload
+            .as_ref()
+            .map_or(vec![1], |workload| workload.signature.party_widths())
+    }
+
+    /// How many bits each party encrypts under FHE.
+    pub fn encrypted_bits(&self, length: u64) -> Vec<u64> {
+        let key = self
+            .cipher
+            .as_ref()
+            .map(|cipher| cipher.signature.secret_scalars(Phase::Setup) as u64);
+        self.party_widths()
+            .iter()
+            .map(|&width| key.unwrap_or(length.saturating_mul(width as u64)))
+            .collect()
+    }
+
+    pub fn result_bits(&self, length: u64) -> u64 {
+        length.saturating_mul(
+            self.workload
+                .as_ref()
+                .map_or(1, |workload| workload.outputs.len() as u64),
+        )
+    }
+
+    pub fn attribution(&self) -> Vec<Attribution> {
+        self.iter().flat_map(Dataflow::attribution).collect()
+    }
+
+    /// The units of length that go through both programs together: a window of each.
+    pub(super) fn chunk_length(&self, threads: usize) -> usize {
+        let widths = self.party_widths();
+        let widest = widths.iter().copied().max().unwrap_or(1).max(1);
+        let for_cipher = self.cipher.as_ref().map(|cipher| {
+            (steps_per_window(cipher, widths.len(), threads) * cipher.outputs.len())
+                .div_ceil(widest)
+        });
+        let for_workload = self
+            .workload
+            .as_ref()
+            .map(|workload| steps_per_window(workload, 1, threads));
+        for_cipher.max(for_workload).unwrap_or(1)
+    }
+
+    /// Evaluates a segment. `encrypted(party, count)` yields the party's next FHE bits: its key or,
+    /// without a cipher, its data. `sink` takes the results in order.
+    pub fn run<E: Engine<G>, X: From<Error>>(
+        &self,
+        engine: &E,
+        segment: &Segment,
+        mut encrypted: impl FnMut(usize, usize) -> Result<Vec<E::Value>, X>,
+        mut sink: impl FnMut(Vec<E::Value>) -> Result<(), X>,
+    ) -> Result<(), X> {
+        let widths = self.party_widths();
+        let mut transcipherer = None;
+        if let Some(cipher) = &self.cipher {
+            let key_bits = cipher.signature.secret_scalars(Phase::Setup);
+            let keys = (0..widths.len())
+                .map(|party| encrypted(party, key_bits))
+                .collect::<Result<Vec<_>, X>>()?;
+            transcipherer = Some(Transcipherer::start(cipher, engine, &keys, segment)?);
+        }
+        let mut workload = match &self.workload {
+            Some(flow) => Some((
+                flow,
+                Session::start(flow, engine, &[Vec::new()], &[(&[], 0)])?,
+            )),
+            None => None,
+        };
+        let chunk = self.chunk_length(engine.threads());
+        for first in (0..segment.length).step_by(chunk) {
+            let count = (segment.length - first).min(chunk as u64) as usize;
+            let wanted: Vec<_> = widths.iter().map(|width| width * count).collect();
+            let mut parties = match &mut transcipherer {
+                Some(transcipherer) => transcipherer.take(engine, &wanted)?,
+                None => (0..wanted.len())
+                    .map(|party| encrypted(party, wanted[party]))
+                    .collect::<Result<_, X>>()?,
+            };
+            if let Some((flow, session)) = &mut workload {
+                let secret = flow.signature.interleave(&parties, count);
+                let width = flow.signature.public_scalars(Phase::Step);
+                let public = part(
+                    "the public input",
+                    &segment.public,
+                    first as usize * width,
+                    count * width,
+                )?;
+                parties = session.advance(engine, &[count], &[&secret], &[public])?;
+            }
+            sink(parties.swap_remove(0))?;
+        }
+        Ok(())
+    }
+
+    /// [`Flows::run`] for a simulator, with all inputs and results in memory.
+    pub fn simulate<E: Engine<G>>(
+        &self,
+        engine: &E,
+        segment: &Segment,
+        secrets: &[Vec<u64>],
+        encode: impl Fn(u64) -> E::Value,
+    ) -> Result<Vec<E::Value>, Error> {
+        let mut taken = vec![0; self.party_widths().len()];
+        let mut results = Vec::new();
+        let encrypted = |party: usize, count: usize| {
+            let scalars = secrets.get(party).map_or(&[][..], Vec::as_slice);
+            let bits = part("a party's secret input", scalars, taken[party], count)?;
+            taken[party] += count;
+            Ok(bits.iter().map(|&bit| encode(bit)).collect())
+        };
+        self.run::<E, Error>(engine, segment, encrypted, |chunk| {
+            results.extend(chunk);
+            Ok(())
+        })?;
+        Ok(results)
+    }
+}
+
+fn part<'a>(
+    what: &'static str,
+    scalars: &'a [u64],
+    start: usize,
+    count: usize,
+) -> Result<&'a [u64], Error> {
+    let too_short = || {
+        EvalError::Length {
+            what,
+            expected: start + count,
+            found: scalars.len(),
+        }
+        .into()
+    };
+    scalars.get(start..start + count).ok_or_else(too_short)
+}
+
+/// Every party's plaintext bits, made a block at a time.
+struct Transcipherer<'a, G, V> {
+    cipher: &'a Dataflow<G>,
+    segment: &'a Segment,
+    session: Session<'a, G, V>,
+    spare: Vec<VecDeque<V>>,
+    taken: Vec<usize>,
+}
+
+impl<'a, G: Gate, V: Clone> Transcipherer<'a, G, V> {
+    fn start(
+        cipher: &'a Dataflow<G>,
+        engine: &impl Engine<G, Value = V>,
+        keys: &[Vec<V>],
+        segment: &'a Segment,
+    ) -> Result<Self, Error> {
+        let starts: Vec<_> = segment
+            .streams
+            .iter()
+            .map(|s| (s.nonce.as_slice(), s.counter))
+            .collect();
+        let session = Session::start(cipher, engine, keys, &starts)?;
+        Ok(Self {
+            cipher,
+            segment,
+            session,
+            spare: vec![VecDeque::new(); keys.len()],
+            taken: vec![0; keys.len()],
+        })
+    }
+
+    fn take(
+        &mut self,
+        engine: &impl Engine<G, Value = V>,
+        wanted: &[usize],
+    ) -> Result<Vec<Vec<V>>, Error> {
+        let signature = &self.cipher.signature;
+        let is_keystream = signature
+            .cipher
+            .as_ref()
+            .is_some_and(|info| info.mode == Mode::Keystream);
+        let (block, public_width) = (
+            self.cipher.outputs.len().max(1),
+            signature.public_scalars(Phase::Step),
+        );
+        let (mut steps, mut blocks) = (Vec::new(), Vec::new());
+        for (party, stream) in self.segment.streams.iter().enumerate() {
+            let count = wanted[party]
+                .saturating_sub(self.spare[party].len())
+                .div_ceil(block);
+            let done = (self.taken[party] + self.spare[party].len()) / block;
+            let ciphertext = stream.ciphertext.as_deref().unwrap_or(&[]);
+            blocks.push(part(
+                "the ciphertext",
+                ciphertext,
+                done * public_width,
+                count * public_width,
+            )?);
+            steps.push(count);
+        }
+        let made = self
+            .session
+            .advance(engine, &steps, &vec![&[][..]; steps.len()], &blocks)?;
+        let mut parties = Vec::new();
+        for (party, made) in made.into_iter().enumerate() {
+            self.spare[party].extend(made);
+            let mut bits: Vec<_> = self.spare[party].drain(..wanted[party]).collect();
+            if let Some(ciphertext) = self.segment.streams[party]
+                .ciphertext
+                .as_ref()
+                .filter(|_| is_keystream)
+            {
+                let masks = part("the ciphertext", ciphertext, self.taken[party], bits.len())?;
+                for (bit, _) in bits.iter_mut().zip(masks).filter(|(_, mask)| **mask == 1) {
+                    *bit = engine.invert(bit);
+                }
+            }
+            self.taken[party] += wanted[party];
+            parties.push(bits);
+        }
+        Ok(parties)
+    }
+}

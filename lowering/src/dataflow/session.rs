@@ -1,0 +1,313 @@
+//! Runs one dataflow for several parties: the set-up, then as many steps as are asked for.
+
+use std::sync::Arc;
+
+use transom_costmodel::Stage;
+use transom_ir::{EvalError, Phase, PublicRun};
+
+use super::clear::PhaseValues;
+use super::window::{Source, Task, fixed_ops, steps_per_window};
+use super::{Dataflow, Gate, Kind, PublicValues, Window};
+use crate::Error;
+
+/// One gate, ready to be evaluated.
+pub struct Job<'a, G, V> {
+    pub gate: &'a G,
+    /// With the entries of a list in its place.
+    pub operands: Vec<&'a V>,
+    pub public: PublicValues<'a>,
+}
+
+/// What gives gates their meaning: plain numbers, or ciphertexts.
+pub trait Engine<G> {
+    /// Cheap to clone.
+    type Value: Clone;
+
+    fn threads(&self) -> usize {
+        1
+    }
+
+    /// The jobs are independent, and either all of them bootstrap or none does.
+    fn evaluate(&self, stage: Stage, jobs: &[Job<'_, G, Self::Value>]) -> Vec<Self::Value>;
+
+    /// The complement of one of the cipher's output bits.
+    fn invert(&self, value: &Self::Value) -> Self::Value;
+
+    /// Brackets all the work of a stage, its public part included.
+    fn timed<T>(&self, _stage: Stage, work: impl FnOnce() -> T) -> T {
+        work()
+    }
+}
+
+#[derive(Clone)]
+enum Held<V> {
+    Nothing,
+    One(V),
+    List(Arc<[V]>),
+}
+
+impl<V> Held<V> {
+    fn values(&self) -> &[V] {
+        match self {
+            Self::Nothing => &[],
+            Self::One(value) => std::slice::from_ref(value),
+            Self::List(values) => values,
+        }
+    }
+}
+
+struct Lane<'a, V> {
+    public: PublicRun<'a>,
+    setup: PhaseValues,
+    /// By operation.
+    fixed: Vec<Held<V>>,
+    registers: Vec<Held<V>>,
+}
+
+pub struct Session<'a, G, V> {
+    flow: &'a Dataflow<G>,
+    lanes: Vec<Lane<'a, V>>,
+    /// The last window and its shape, since the next is usually the same.
+    window: (Vec<usize>, Window),
+}
+
+fn expect_length(what: &'static str, expected: usize, found: usize) -> Result<(), Error> {
+    if expected == found {
+        Ok(())
+    } else {
+        Err(EvalError::Length {
+            what,
+            expected,
+            found,
+        }
+        .into())
+    }
+}
+
+impl<'a, G: Gate, V: Clone> Session<'a, G, V> {
+    /// Runs the set-up of one lane for each key. `starts` has each lane's nonce and first counter.
+    pub fn start(
+        flow: &'a Dataflow<G>,
+        engine: &impl Engine<G, Value = V>,
+        keys: &[Vec<V>],
+        starts: &[(&[u64], u64)],
+    ) -> Result<Self, Error> {
+        expect_length("the list of keys", starts.len(), keys.len())?;
+        engine.timed(flow.stage(Phase::Setup), || {
+            let mut lanes = Vec::new();
+            for (key, &(nonce, counter)) in keys.iter().zip(starts) {
+                expect_length(
+                    "the key",
+                    flow.signature.secret_scalars(Phase::Setup),
+                    key.len(),
+                )?;
+                expect_length(
+                    "the nonce",
+                    flow.signature.public_scalars(Phase::Setup),
+                    nonce.len(),
+                )?;
+                let public = flow.public.start(nonce, counter)?;
+                let setup = PhaseValues::new(&flow.clear, public.setup().clone(), None);
+                lanes.push(Lane {
+                    public,
+                    setup,
+                    fixed: Vec::new(),
+                    registers: Vec::new(),
+                });
+            }
+            let window = Window::new(flow, Phase::Setup, &vec![1; lanes.len()], engine.threads());
+            let mut session = Self {
+                flow,
+                lanes,
+                window: (Vec::new(), window),
+            };
+            let keys: Vec<_> = keys.iter().map(Vec::as_slice).collect();
+            let results = session.run_window(engine, Phase::Setup, &keys, &[]);
+            let fixed = fixed_ops(flow);
+            for (lane, results) in session.lanes.iter_mut().zip(results) {
+                lane.fixed = vec![Held::Nothing; fixed.last().map_or(0, |last| last + 1)];
+                fixed
+                    .iter()
+                    .zip(results)
+                    .for_each(|(&op, held)| lane.fixed[op] = held);
+            }
+            Ok(session)
+        })
+    }
+
+    /// Passes over steps of a lane. The program must be seekable.
+    pub fn skip(&mut self, lane: usize, steps: u64) {
+        self.lanes[lane].public.skip(steps);
+    }
+
+    /// Advances each lane by its count in `steps`, and returns its outputs. `secret` and `public`
+    /// hold each lane's inputs, step after step.
+    pub fn advance(
+        &mut self,
+        engine: &impl Engine<G, Value = V>,
+        steps: &[usize],
+        secret: &[&[V]],
+        public: &[&[u64]],
+    ) -> Result<Vec<Vec<V>>, Error> {
+        let flow = self.flow;
+        let secret_width = flow.signature.secret_scalars(Phase::Step);
+        let public_width = flow.signature.public_scalars(Phase::Step);
+        for (lane, count) in steps.iter().enumerate() {
+            expect_length("the secret input", count * secret_width, secret[lane].len())?;
+            expect_length("the public input", count * public_width, public[lane].len())?;
+        }
+        let stride = steps_per_window(flow, self.lanes.len(), engine.threads());
+        let mut outputs = vec![Vec::new(); self.lanes.len()];
+        engine.timed(flow.stage(Phase::Step), || {
+            for first in (0..steps.iter().copied().max().unwrap_or(0)).step_by(stride) {
+                let shape: Vec<_> = steps
+                    .iter()
+                    .map(|s| s.saturating_sub(first).min(stride))
+                    .collect();
+                let mut frames = Vec::new();
+                for ((lane, &count), public) in self.lanes.iter_mut().zip(&shape).zip(public) {
+                    let frame = |step: usize| {
+                        let frame = lane
+                            .public
+                            .step(&public[step * public_width..][..public_width])?;
+                        Ok(PhaseValues::new(&flow.clear, frame, Some(&lane.setup)))
+                    };
+                    frames.push(
+                        (first..first + count)
+                            .map(frame)
+                            .collect::<Result<Vec<_>, Error>>()?,
+                    );
+                }
+                if self.window.0 != shape {
+                    let window = Window::new(flow, Phase::Step, &shape, engine.threads());
+                    self.window = (shape, window);
+                }
+                let inputs: Vec<_> = secret
+                    .iter()
+                    .map(|s| s.get(first * secret_width..).unwrap_or(&[]))
+                    .collect();
+                for (outputs, results) in
+                    outputs
+                        .iter_mut()
+                        .zip(self.run_window(engine, Phase::Step, &inputs, &frames))
+                {
+                    outputs.extend(results.iter().flat_map(Held::values).cloned());
+                }
+            }
+            Ok(outputs)
+        })
+    }
+
+    /// Evaluates the current window, updates the registers, and returns each lane's results.
+    fn run_window(
+        &mut self,
+        engine: &impl Engine<G, Value = V>,
+        phase: Phase,
+        inputs: &[&[V]],
+        frames: &[Vec<PhaseValues>],
+    ) -> Vec<Vec<Held<V>>> {
+        let window = &self.window.1;
+        let mut run = Run {
+            session: self,
+            frames,
+            values: vec![Held::Nothing; window.tasks.len()],
+        };
+        let input_width = self.flow.signature.secret_scalars(phase);
+        for wave in &window.waves {
+            let (mut moved, mut gates, mut jobs) = (Vec::new(), Vec::new(), Vec::new());
+            for &id in &wave.tasks {
+                let task = &window.tasks[id as usize];
+                let public = run.public(task);
+                let operand = |index: usize| run.held(task.lane, window.operands(task)[index]);
+                let operands = || {
+                    window
+                        .operands(task)
+                        .iter()
+                        .flat_map(|&s| run.held(task.lane, s).values())
+                };
+                let held = match &self.flow.ops[task.op as usize].kind {
+                    Kind::Gate(gate) => {
+                        gates.push(id);
+                        jobs.push(Job {
+                            gate,
+                            operands: operands().collect(),
+                            public,
+                        });
+                        continue;
+                    }
+                    Kind::Input(slot) => {
+                        let index = task.step as usize * input_width + slot.index as usize;
+                        Held::One(inputs[task.lane as usize][index].clone())
+                    }
+                    Kind::List => Held::List(operands().cloned().collect()),
+                    Kind::Select(bit) => operand(usize::from(!public.bit(*bit))).clone(),
+                    Kind::Gather(index) => {
+                        Held::One(operand(0).values()[public.index(*index)].clone())
+                    }
+                    Kind::State(_) => Held::Nothing,
+                };
+                moved.push((id, held));
+            }
+            let computed = if jobs.is_empty() {
+                Vec::new()
+            } else {
+                engine.evaluate(self.flow.stage(phase), &jobs)
+            };
+            for (id, held) in moved
+                .into_iter()
+                .chain(gates.into_iter().zip(computed.into_iter().map(Held::One)))
+            {
+                run.values[id as usize] = held;
+            }
+            wave.released
+                .iter()
+                .for_each(|&id| run.values[id as usize] = Held::Nothing);
+        }
+        let (results, registers) = (run.collect(&window.results), run.collect(&window.registers));
+        self.lanes
+            .iter_mut()
+            .zip(registers)
+            .for_each(|(lane, registers)| lane.registers = registers);
+        results
+    }
+}
+
+/// The values of a window while it runs.
+struct Run<'r, 'a, G, V> {
+    session: &'r Session<'a, G, V>,
+    /// By lane and step; empty in the set-up.
+    frames: &'r [Vec<PhaseValues>],
+    values: Vec<Held<V>>,
+}
+
+impl<G, V: Clone> Run<'_, '_, G, V> {
+    fn held(&self, lane: u32, source: Source) -> &Held<V> {
+        let lane = &self.session.lanes[lane as usize];
+        match source {
+            Source::Task(task) => &self.values[task as usize],
+            Source::Fixed(op) => &lane.fixed[op as usize],
+            Source::Register(register) => &lane.registers[register as usize],
+        }
+    }
+
+    fn public(&self, task: &Task) -> PublicValues<'_> {
+        let setup = &self.session.lanes[task.lane as usize].setup;
+        let current = self
+            .frames
+            .get(task.lane as usize)
+            .map_or(setup, |steps| &steps[task.step as usize]);
+        PublicValues { setup, current }
+    }
+
+    fn collect(&self, lanes: &[Vec<Source>]) -> Vec<Vec<Held<V>>> {
+        (0..)
+            .zip(lanes)
+            .map(|(lane, sources)| {
+                sources
+                    .iter()
+                    .map(|&s| self.held(lane, s).clone())
+                    .collect()
+            })
+            .collect()
+    }
+}

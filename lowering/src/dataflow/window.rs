@@ -1,0 +1,228 @@
+//! The schedule of the set-up, or of a few steps, for several parties at once.
+//!
+//! Steps are unrolled with their registers renamed away, so bootstraps of different steps and
+//! parties that do not depend on each other fall into one wave.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::Range;
+
+use transom_ir::Phase;
+
+use super::{Dataflow, Gate, Kind};
+
+/// Bootstraps that one thread takes through the keys together. The keys do not fit in cache, so a
+/// batch shares the cost of reading them.
+pub const BATCH: usize = 16;
+
+/// Batches in a full wave, for each thread. More would only keep more ciphertexts alive.
+const BATCHES_PER_WAVE: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Source {
+    Task(u32),
+    /// A result of the party's set-up.
+    Fixed(u32),
+    /// The party's register as the window begins.
+    Register(u32),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Task {
+    pub op: u32,
+    pub lane: u32,
+    pub step: u32,
+    operands: Range<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Wave {
+    /// Independent tasks that all bootstrap, or of which none does.
+    pub tasks: Vec<u32>,
+    /// Tasks whose values nothing reads after this wave.
+    pub released: Vec<u32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Window {
+    pub tasks: Vec<Task>,
+    operands: Vec<Source>,
+    pub waves: Vec<Wave>,
+    /// For each lane: the outputs of its steps, or the set-up values in [`fixed_ops`] order.
+    pub results: Vec<Vec<Source>>,
+    /// For each lane, the registers after its last step.
+    pub registers: Vec<Vec<Source>>,
+}
+
+/// The set-up operations that steps read.
+pub(super) fn fixed_ops<G: Gate>(flow: &Dataflow<G>) -> Vec<usize> {
+    let mut read = vec![false; flow.ops.len()];
+    let step_operands = flow
+        .ops
+        .iter()
+        .filter(|op| op.phase == Phase::Step)
+        .flat_map(|op| &op.operands);
+    step_operands
+        .copied()
+        .chain(flow.roots())
+        .for_each(|id| read[id.index()] = true);
+    (0..read.len())
+        .filter(|&op| read[op] && flow.ops[op].phase == Phase::Setup)
+        .collect()
+}
+
+/// How many steps of each of `lanes` parties it takes to keep all threads on full batches, short of
+/// holding too many ciphertexts.
+pub(super) fn steps_per_window<G: Gate>(flow: &Dataflow<G>, lanes: usize, threads: usize) -> usize {
+    let bootstraps = (flow.bootstraps(Phase::Step) as usize).max(1) * lanes;
+    let depth = flow.depth(Phase::Step) as usize;
+    // Steps that carry state are partly in sequence, so unrolling more of them gains little.
+    let waves = if flow.registers.is_empty() {
+        2 * depth.max(16)
+    } else {
+        32
+    };
+    let wanted = (waves * BATCH * threads).div_ceil(bootstraps);
+    let values = flow
+        .ops
+        .iter()
+        .filter(|op| op.phase == Phase::Step && !matches!(op.kind, Kind::State(_)))
+        .count();
+    let live_per_step = (values / (depth + 1)).max(flow.outputs.len()).max(1) * lanes;
+    wanted.min(2048 * threads / live_per_step).max(1)
+}
+
+impl Window {
+    /// `steps` holds a count for each lane: 1 in the set-up.
+    pub fn new<G: Gate>(flow: &Dataflow<G>, phase: Phase, steps: &[usize], threads: usize) -> Self {
+        let mut window = Self::default();
+        window.unroll(flow, phase, steps);
+        window.schedule(flow, threads * BATCH * BATCHES_PER_WAVE);
+        window
+    }
+
+    pub fn operands(&self, task: &Task) -> &[Source] {
+        &self.operands[task.operands.start as usize..task.operands.end as usize]
+    }
+
+    fn unroll<G: Gate>(&mut self, flow: &Dataflow<G>, phase: Phase, steps: &[usize]) {
+        let ops: Vec<_> = flow
+            .ops
+            .iter()
+            .enumerate()
+            .filter(|(_, op)| op.phase == phase)
+            .collect();
+        let results = match phase {
+            Phase::Setup => fixed_ops(flow),
+            Phase::Step => flow.outputs.iter().map(|id| id.index()).collect(),
+        };
+        let mut sources: Vec<_> = (0..flow.ops.len() as u32).map(Source::Fixed).collect();
+        self.results = vec![Vec::new(); steps.len()];
+        self.registers = vec![
+            (0..flow.registers.len() as u32)
+                .map(Source::Register)
+                .collect();
+            steps.len()
+        ];
+        for step in 0..steps.iter().copied().max().unwrap_or(0) {
+            for lane in (0..steps.len()).filter(|&lane| step < steps[lane]) {
+                for &(index, op) in &ops {
+                    if let Kind::State(register) = op.kind {
+                        sources[index] = self.registers[lane][register as usize];
+                        continue;
+                    }
+                    let start = self.operands.len() as u32;
+                    self.operands
+                        .extend(op.operands.iter().map(|id| sources[id.index()]));
+                    sources[index] = Source::Task(self.tasks.len() as u32);
+                    let operands = start..self.operands.len() as u32;
+                    self.tasks.push(Task {
+                        op: index as u32,
+                        lane: lane as u32,
+                        step: step as u32,
+                        operands,
+                    });
+                }
+                self.results[lane].extend(results.iter().map(|&op| sources[op]));
+                for (source, carried) in self.registers[lane].iter_mut().zip(&flow.registers) {
+                    let value = if phase == Phase::Setup {
+                        carried.initial
+                    } else {
+                        carried.next
+                    };
+                    *source = sources[value.index()];
+                }
+            }
+        }
+    }
+
+    /// List scheduling: free operations run as soon as they can, and bootstraps oldest first.
+    fn schedule<G: Gate>(&mut self, flow: &Dataflow<G>, capacity: usize) {
+        let task_of = |source: &Source| match source {
+            Source::Task(task) => Some(*task as usize),
+            _ => None,
+        };
+        let mut readers = vec![Vec::new(); self.tasks.len()];
+        let mut missing = vec![0_u32; self.tasks.len()];
+        for (index, task) in self.tasks.iter().enumerate() {
+            for operand in self.operands(task).iter().filter_map(task_of) {
+                readers[operand].push(index as u32);
+                missing[index] += 1;
+            }
+        }
+        let mut unread: Vec<_> = readers.iter().map(Vec::len).collect();
+        for kept in self
+            .results
+            .iter()
+            .chain(&self.registers)
+            .flatten()
+            .filter_map(task_of)
+        {
+            unread[kept] += 1;
+        }
+        let mut ready: Vec<_> = (0..self.tasks.len() as u32)
+            .filter(|&t| missing[t as usize] == 0)
+            .collect();
+        let mut waiting = BinaryHeap::new();
+        loop {
+            let (costly, mut tasks): (Vec<_>, Vec<_>) = ready
+                .drain(..)
+                .partition(|&t| flow.ops[self.tasks[t as usize].op as usize].bootstraps() > 0);
+            waiting.extend(costly.into_iter().map(Reverse));
+            if tasks.is_empty() {
+                tasks.extend(
+                    std::iter::from_fn(|| waiting.pop())
+                        .take(capacity)
+                        .map(|Reverse(t)| t),
+                );
+            }
+            if tasks.is_empty() {
+                return;
+            }
+            let mut released: Vec<_> = tasks
+                .iter()
+                .copied()
+                .filter(|&t| unread[t as usize] == 0)
+                .collect();
+            for &task in &tasks {
+                for operand in self
+                    .operands(&self.tasks[task as usize])
+                    .iter()
+                    .filter_map(task_of)
+                {
+                    unread[operand] -= 1;
+                    if unread[operand] == 0 {
+                        released.push(operand as u32);
+                    }
+                }
+                for &reader in &readers[task as usize] {
+                    missing[reader as usize] -= 1;
+                    if missing[reader as usize] == 0 {
+                        ready.push(reader);
+                    }
+                }
+            }
+            self.waves.push(Wave { tasks, released });
+        }
+    }
+}

@@ -4,6 +4,7 @@
 //! public program runs in the clear and hands it a [`Frame`] of values for the set-up and for each
 //! step. This crate knows neither FHE nor the `.tc` language.
 
+mod adders;
 pub mod field;
 mod graph;
 mod interpret;
@@ -13,6 +14,7 @@ mod pipeline;
 mod program;
 pub mod public;
 pub mod random;
+mod rebuild;
 mod signature;
 mod text;
 mod verify;
@@ -23,5 +25,6 @@ pub use origin::{Origin, OriginId};
 pub use pipeline::{Pipeline, Segment, Stream};
 pub use program::Program;
 pub use public::{Frame, Matrix, PublicError, PublicProgram, PublicRun};
+pub use rebuild::Rebuild;
 pub use signature::{BitOrder, CipherInfo, Element, Mode, Owner, Port, Signature, Visibility};
 pub use verify::VerifyError;

@@ -1,0 +1,85 @@
+//! Netlists in and out, adder networks, the text form and the random programs behind these tests.
+
+mod reading;
+
+use proptest::prelude::*;
+use transom_ir::netlist::{read, write_blif, write_bristol, write_dot};
+use transom_ir::random::{self, Values};
+use transom_ir::{Inputs, Node, Program};
+
+fn has_gather(program: &Program) -> bool {
+    program.graph.iter().any(|(_, node)| node.list().is_some())
+}
+
+fn outputs(netlist: &Program, secret: &[u64]) -> Vec<u64> {
+    let inputs = Inputs {
+        secret,
+        ..Inputs::default()
+    };
+    netlist.evaluate(&inputs, 1).unwrap()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn adder_networks_equal_symmetric_nodes(seed: u64) {
+        let program = random::cipher(seed, 60);
+        program.verify().unwrap();
+        let gates = program.with_graph(program.graph.without_symmetric());
+        gates.verify().unwrap();
+        let symmetric = gates.graph.iter().find(|(_, node)| matches!(node, Node::Symmetric { .. }));
+        prop_assert_eq!(symmetric, None);
+        let values = Values::new(&program, 8, seed);
+        prop_assert_eq!(gates.evaluate(&values.inputs(), 8), program.evaluate(&values.inputs(), 8));
+    }
+
+    #[test]
+    fn written_netlists_read_back_as_the_first_step(seed: u64, is_cipher: bool) {
+        let program = if is_cipher { random::cipher(seed, 24) } else { random::circuit(seed, 24) };
+        for write in [write_bristol, write_blif] {
+            if has_gather(&program) {
+                prop_assert!(write(&program).unwrap_err().message.contains("public index"));
+                continue;
+            }
+            let netlist = read("copy", write(&program).unwrap().as_bytes()).unwrap();
+            netlist.verify().unwrap();
+            for draw in 0..8 {
+                let values = Values::new(&program, 1, draw);
+                let expected = program.evaluate(&values.inputs(), 1).unwrap();
+                let ports = [values.key, values.nonce, values.secret, values.public].concat();
+                prop_assert_eq!(&outputs(&netlist, &ports)[..expected.len()], expected);
+            }
+        }
+    }
+
+    #[test]
+    fn damaged_netlists_are_read_or_refused(
+        format in 0..reading::HALF_ADDERS.len(),
+        edits in prop::collection::vec((any::<prop::sample::Index>(), 0..128u8, 0..3), 1..4),
+    ) {
+        let mut bytes = reading::HALF_ADDERS[format].to_vec();
+        for (place, byte, edit) in edits {
+            let place = place.index(bytes.len());
+            match edit {
+                0 => bytes[place] = byte,
+                1 => bytes.insert(place, b'0' + byte % 10),
+                _ => drop(bytes.remove(place)),
+            }
+        }
+        match read("damaged", &bytes) {
+            Ok(program) => program.verify().unwrap(),
+            Err(error) => prop_assert!(!error.message.is_empty()),
+        }
+    }
+}
+
+#[test]
+fn text_and_graphviz_forms() {
+    let program = read("half_adder", reading::HALF_ADDERS[1]).unwrap();
+    insta::assert_snapshot!(format!("{program}\n{}", write_dot(&program)));
+}

@@ -1,0 +1,73 @@
+use transom_ir::netlist::{read, write_blif};
+
+use crate::outputs;
+
+pub const HALF_ADDERS: [&[u8]; 4] = [
+    b"2 4\n2 1 1\n1 2\n\n2 1 0 1 2 XOR\n2 1 0 1 3 AND\n",
+    b".model m # adds\n.inputs a \\\n b\n.outputs s[0] s[1]\n.names n s[1]\n0 1\n\
+      .names a b n\n0- 1\n-0 1\n.names a b s[0]\n00 0\n11 0\n.end\n",
+    b"aag 5 2 0 2 3\n2\n4\n10\n6\n10 9 7\n6 4 2\n8 5 3\ni0 a\ni1 b\no0 s[0]\no1 s[1]\n",
+    b"aig 5 2 0 2 3\n10\n6\n\x02\x02\x03\x02\x01\x02i0 a\ni1 b\no0 s[0]\no1 s[1]\n",
+];
+
+fn assert_adds(bytes: &[u8]) {
+    let program = read("adder", bytes).unwrap();
+    assert_eq!(program.signature.party_widths(), [1, 1]);
+    assert_eq!(program.signature.outputs.len(), 1);
+    for (a, b) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+        assert_eq!(outputs(&program, &[a, b]), [a ^ b, a & b]);
+    }
+}
+
+#[test]
+fn every_format_is_read() {
+    HALF_ADDERS.into_iter().for_each(assert_adds);
+}
+
+#[test]
+fn text_formats_may_be_saved_by_any_editor() {
+    for bytes in &HALF_ADDERS[..3] {
+        let text = str::from_utf8(bytes).unwrap().trim_end();
+        assert_adds(format!("\u{feff}{}", text.replace('\n', "\r\n")).as_bytes());
+    }
+}
+
+#[test]
+fn port_names_survive() {
+    let text = write_blif(&read("adder", HALF_ADDERS[3]).unwrap()).unwrap();
+    assert!(text.starts_with(".model adder\n.inputs a b\n.outputs s[0] s[1]\n"));
+}
+
+#[test]
+fn errors_name_their_line_and_cause() {
+    let blif = |body| format!(".inputs a\n.outputs y\n{body}");
+    for (text, line, cause) in [
+        ("4000000000 9\n1 1\n1 1\n", 1, "limit"),
+        ("1 9\n1 99999999\n1 1\n", 2, "limit"),
+        ("2 2\n1 1\n1 1\n1 1 0 1 INV\n", 1, "announces 2 gates"),
+        ("1 2\n1 1\n1 1\n1 1 7 1 INV\n", 4, "wire 7 is beyond"),
+        ("1 2\n1 1\n1 1\n1 1 0 1 NOR\n", 4, "unknown gate"),
+        ("1 2\n1 1\n1 1\n2 1 0 1 1 AND\n", 4, "cycle"),
+        (&blif(".names a z y\n11 1\n"), 3, "`z` is read, but nothing"),
+        (&blif(".names a\n.names y\n"), 3, "`a` is driven twice"),
+        (&blif(".names a y\n1 1\n0 0\n"), 5, "same output"),
+        (&blif(".names a y\n11 1\n"), 4, "expected 1 of"),
+        (&blif(".latch a y 0\n"), 3, "combinational"),
+        ("aag 2 1 0 1 1\n2\n4\n4 4 2\n", 4, "cycle"),
+        ("aag 1 0 1 1 0\n2 3\n2\n", 1, "combinational"),
+        ("aig 9000000 1 0 1 8999999\n2\n", 1, "more gates"),
+    ] {
+        let error = read("bad", text.as_bytes()).unwrap_err();
+        assert_eq!(error.line, Some(line), "{text}");
+        assert!(error.message.contains(cause), "{text}: {error}");
+    }
+}
+
+#[test]
+fn a_long_chain_in_reverse_order_needs_no_stack() {
+    let mut text = String::from(".inputs w100001\n.outputs w0\n");
+    for wire in 0..=100_000 {
+        text += &format!(".names w{} w{wire}\n0 1\n", wire + 1);
+    }
+    assert_eq!(outputs(&read("chain", text.as_bytes()).unwrap(), &[0]), [1]);
+}

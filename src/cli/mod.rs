@@ -1,0 +1,131 @@
+//! Parses the command line, runs one subcommand, and turns its end into an exit code.
+
+mod args;
+mod console;
+mod pipeline;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use console::Console;
+use transom::{Error, Result};
+
+/// Room for the deepest nesting that the language allows, in any build.
+const STACK_BYTES: usize = 64 << 20;
+
+#[derive(Parser)]
+#[command(
+    name = "transom",
+    version,
+    about,
+    after_help = "Exit status: 0 on success; 1 when a test, a snapshot or the comparison with the \
+                  clear result fails; 2 for bad input or a request that cannot be met."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON object on standard output, and nothing else there
+    #[arg(long, global = true, help_heading = "Output")]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Predict time, bytes and memory, with no keys and no FHE
+    Cost(pipeline::Cost),
+    /// Write the optimised circuit or the lowered plan
+    Compile(pipeline::Compile),
+    /// Encrypt, evaluate, decrypt and compare; show predicted beside measured cost
+    Run(pipeline::Run),
+    /// Threshold set intersection of one list for each party, through the whole pipeline
+    Psi(pipeline::Psi),
+    /// Threshold voting on a CSV of voters by proposals, through the whole pipeline
+    Vote(pipeline::Vote),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// How a subcommand ended that could do what it was asked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Passed,
+    /// A test, a snapshot or a comparison with the clear result failed.
+    Failed,
+}
+
+impl Verdict {
+    fn of(passed: bool) -> Self {
+        if passed { Self::Passed } else { Self::Failed }
+    }
+}
+
+impl Command {
+    fn run(self, console: &Console) -> Result<Verdict> {
+        match self {
+            Self::Cost(command) => command.run(console),
+            Self::Compile(command) => command.run(console),
+            Self::Run(command) => command.run(console),
+            Self::Psi(command) => command.run(console),
+            Self::Vote(command) => command.run(console),
+            Self::Completions { shell } => completions(shell, console),
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return report_usage(&error),
+    };
+    let console = Console::new(cli.json);
+    let ended = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+        let thread = thread.spawn_scoped(scope, || cli.command.run(&console));
+        let thread =
+            thread.map_err(|error| Error::new(format!("cannot start a thread: {error}")))?;
+        let defect =
+            Error::new("Transom has a defect here").help("please report the command and its files");
+        thread.join().unwrap_or(Err(defect))
+    });
+    console.end_step();
+    match ended {
+        Ok(Verdict::Passed) => ExitCode::SUCCESS,
+        Ok(Verdict::Failed) => ExitCode::from(1),
+        Err(error) => {
+            console.fail(&error);
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// Prints help, the version, or what is wrong with the command line.
+fn report_usage(error: &clap::Error) -> ExitCode {
+    // A closed pipe changes nothing about the exit code.
+    let _ = error.print();
+    if !error.use_stderr() {
+        return ExitCode::SUCCESS;
+    }
+    let text = error.to_string();
+    let cause = text.trim_start_matches("error: ").split("\n\n").next();
+    let console = Console::new(std::env::args_os().any(|argument| argument == "--json"));
+    console.fail_in_json(&Error::new(cause.unwrap_or_default()));
+    ExitCode::from(2)
+}
+
+fn completions(shell: clap_complete::Shell, console: &Console) -> Result<Verdict> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "transom", &mut script);
+    let script = String::from_utf8_lossy(&script);
+    console.result(&serde_json::json!({ "script": script }), &script)?;
+    Ok(Verdict::Passed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_options_clash() {
+        Cli::command().debug_assert();
+    }
+}

@@ -1,0 +1,248 @@
+//! `cost`, `compile`, `run`, `psi` and `vote`: the subcommands that take one pipeline.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use serde_json::{Value, json};
+use transom::workload::{Ballots, List, ListOptions, Sizing};
+use transom::{
+    Destination, Emit, Error, Host, Inputs, Pipeline, Progress, Report, Result, RunOptions, Task,
+    units,
+};
+
+use super::args::{FormatArgs, PipelineArgs, TaskArgs};
+use super::{Console, Verdict};
+
+impl PipelineArgs {
+    fn compile(&self, task: &Task, inputs: &Inputs, console: &Console) -> Result<Pipeline> {
+        console.step("compiling", 0.0);
+        Pipeline::compile_for(task, &self.compile.options(), inputs)
+    }
+}
+
+#[derive(Args)]
+pub struct Cost {
+    #[command(flatten)]
+    task: TaskArgs,
+    /// Attribute the work to source functions and lines, and say what each pass saved
+    #[arg(long)]
+    explain: bool,
+    #[command(flatten)]
+    pipeline: PipelineArgs,
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+impl Cost {
+    pub fn run(self, console: &Console) -> Result<Verdict> {
+        let (task, inputs) = (self.task.task()?, self.pipeline.inputs.inputs()?);
+        let printer = self
+            .format
+            .open(console, &self.pipeline.files(&task, &inputs))?;
+        let host = self.pipeline.host.predicted_host(console)?;
+        let pipeline = self.pipeline.compile(&task, &inputs, console)?;
+        let mut report = pipeline.cost(&host);
+        report.explanation = self.explain.then(|| pipeline.explain());
+        printer.print(&report, &report.page())?;
+        Ok(Verdict::Passed)
+    }
+}
+
+#[derive(Args)]
+pub struct Compile {
+    #[command(flatten)]
+    task: TaskArgs,
+    /// What to write
+    #[arg(long, value_name = "FORM", default_value = "ir")]
+    emit: Emit,
+    /// Where to write it [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    pipeline: PipelineArgs,
+}
+
+impl Compile {
+    pub fn run(self, console: &Console) -> Result<Verdict> {
+        let (task, inputs) = (self.task.task()?, self.pipeline.inputs.inputs()?);
+        let read = self.pipeline.files(&task, &inputs);
+        let output = self.output.filter(|path| path.as_os_str() != "-");
+        let destination = output
+            .as_ref()
+            .map(|path| Destination::new(path, &read))
+            .transpose()?;
+        let host = self.pipeline.host.predicted_host(console)?;
+        let pipeline = self.pipeline.compile(&task, &inputs, console)?;
+        let text = pipeline.emit(self.emit)?;
+        if let Some(destination) = &destination {
+            destination.write(&text)?;
+        }
+        if console.is_json() {
+            let mut object = json!(pipeline.predict(&host));
+            object["emit"] = json!(self.emit.to_possible_value().as_ref().map(|v| v.get_name()));
+            match (&output, self.emit) {
+                (Some(path), _) => object["file"] = json!(path.display().to_string()),
+                (None, Emit::Plan) => {
+                    object["plan"] = serde_json::from_str(&text).unwrap_or(Value::Null)
+                }
+                (None, _) => object["text"] = json!(text),
+            }
+            console.result(&object, "")?;
+        } else if destination.is_none() {
+            console.result(&(), text)?;
+        }
+        Ok(Verdict::Passed)
+    }
+}
+
+/// What `run`, `psi` and `vote` share.
+#[derive(Args)]
+struct Execution {
+    /// Execute the lowered plan on plain numbers, without keys
+    #[arg(long)]
+    simulate: bool,
+    #[command(flatten)]
+    pipeline: PipelineArgs,
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+impl Execution {
+    fn execute(
+        &self,
+        task: &Task,
+        data_files: &[PathBuf],
+        console: &Console,
+        run: impl FnOnce(&Pipeline, &RunOptions, &Host) -> Result<Report>,
+    ) -> Result<Verdict> {
+        let options = self.pipeline.run_options(self.simulate)?;
+        let read = [&self.pipeline.files(task, &options.inputs), data_files].concat();
+        let printer = self.format.open(console, &read)?;
+        let host = self.pipeline.host.host(console)?;
+        let report = run(
+            &self.pipeline.compile(task, &options.inputs, console)?,
+            &options,
+            &host,
+        )?;
+        printer.print(&report, &report.page())?;
+        Ok(Verdict::of(report.is_correct()))
+    }
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    task: TaskArgs,
+    #[command(flatten)]
+    execution: Execution,
+}
+
+impl Run {
+    pub fn run(self, console: &Console) -> Result<Verdict> {
+        self.execution.execute(
+            &self.task.task()?,
+            &[],
+            console,
+            |pipeline, options, host| pipeline.run(options, host, console.progress()),
+        )
+    }
+}
+
+#[derive(Args)]
+pub struct Psi {
+    /// One list file for each party
+    #[arg(value_name = "LIST", required = true)]
+    lists: Vec<PathBuf>,
+    /// How many parties must hold an item
+    #[arg(long, value_name = "T")]
+    threshold: usize,
+    /// Size the filters for lists this long [default: the longest]
+    #[arg(long, value_name = "S", value_parser = units::parse_count)]
+    max_items: Option<u64>,
+    /// The rule that sizes the Bloom filters
+    #[arg(long, value_enum, default_value_t)]
+    sizing: Sizing,
+    #[command(flatten)]
+    execution: Execution,
+    #[command(flatten, next_help_heading = "Lists")]
+    list_options: ListOptions,
+}
+
+impl Psi {
+    pub fn run(self, console: &Console) -> Result<Verdict> {
+        let lists = self.read_lists(console)?;
+        let mut task = Task::intersection(&lists, self.threshold, self.sizing);
+        if let (Task::Psi(shape, _), Some(max_items)) = (&mut task, self.max_items) {
+            shape.max_items = max_items;
+        }
+        self.execution
+            .execute(&task, &self.lists, console, |pipeline, options, host| {
+                pipeline.intersect(&lists, options, host, console.progress())
+            })
+    }
+
+    /// Reports what is wrong with every list, not only with the first.
+    fn read_lists(&self, console: &Console) -> Result<Vec<List>> {
+        let (mut lists, mut errors, mut seen) = (Vec::new(), Vec::new(), Vec::new());
+        for path in &self.lists {
+            let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+            if seen.contains(&real) {
+                console.note(format!(
+                    "warning: {} is given more than once, and counts as that many parties",
+                    path.display()
+                ));
+            }
+            seen.push(real);
+            match List::read(path, &self.list_options) {
+                Ok(list)
+                    if self
+                        .max_items
+                        .is_some_and(|most| list.items.len() as u64 > most) =>
+                {
+                    let cause = format!("{} items are more than --max-items", list.items.len());
+                    errors.push(
+                        Error::new(cause)
+                            .in_file(path)
+                            .help("raise it, or leave it out"),
+                    );
+                }
+                Ok(list) => {
+                    list.notes.iter().for_each(|note| console.note(note));
+                    lists.push(list);
+                }
+                Err(error) => errors.push(error.into()),
+            }
+        }
+        if errors.is_empty() {
+            Ok(lists)
+        } else {
+            Err(Error::join(errors))
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Vote {
+    /// A CSV with a header of proposals and a row for each voter
+    ballots: PathBuf,
+    /// How many votes pass a proposal
+    #[arg(long, value_name = "T")]
+    threshold: usize,
+    #[command(flatten)]
+    execution: Execution,
+}
+
+impl Vote {
+    pub fn run(self, console: &Console) -> Result<Verdict> {
+        let ballots = Ballots::read(&self.ballots)?;
+        let task = Task::vote(&ballots, self.threshold);
+        self.execution.execute(
+            &task,
+            &[self.ballots],
+            console,
+            |pipeline, options, host| {
+                pipeline.count_votes(&ballots, options, host, console.progress())
+            },
+        )
+    }
+}

@@ -1,0 +1,416 @@
+//! The values that a user gives for a run, and random ones for the rest.
+
+mod random;
+mod value;
+
+use std::fmt;
+use std::path::PathBuf;
+
+pub(crate) use random::{draw, draw_nonce};
+use transom_ir::{self as ir, BitOrder, CipherInfo, Element, Mode, Phase, Port, Program};
+use transom_runtime::Randomness;
+pub(crate) use value::{format_value, parse_value, to_hex};
+
+use crate::{Error, Result, source, units};
+
+/// The plaintext that a block-mode cipher carries when it runs alone.
+const DATA: &str = "data";
+
+#[derive(Clone)]
+struct Given {
+    name: String,
+    file: Option<PathBuf>,
+    /// One value for all positions, or one for each, with its line in the file.
+    lines: Vec<(u32, String)>,
+}
+
+impl Given {
+    fn parse(&self, port: &Port, order: BitOrder, position: usize) -> Result<Vec<u64>> {
+        let (line, text) = &self.lines[position.min(self.lines.len() - 1)];
+        parse_value(port, order, text).map_err(|error| match &self.file {
+            Some(file) => error.in_file(file).at_line(*line),
+            None => error,
+        })
+    }
+
+    fn require_lines(&self, positions: u64) -> Result<()> {
+        match (&self.file, self.lines.len() as u64) {
+            (Some(file), lines) if lines != positions => {
+                let cause = format!(
+                    "input `{}` has {lines} lines, and needs {positions}",
+                    self.name
+                );
+                Err(Error::new(cause)
+                    .in_file(file)
+                    .help("give a line for each position"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Values for a program's inputs, written as for `--input`. Those left out are random and valid.
+///
+/// ```
+/// let inputs = transom::Inputs::default().set("key", "00ff")?.set("x", "1,0,1")?;
+/// assert!(inputs.set("x", "0,0,0").is_err());
+/// # Ok::<(), transom::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Inputs {
+    given: Vec<Given>,
+    counter: Option<u64>,
+}
+
+/// Leaves out the values, which may be secret.
+impl fmt::Debug for Inputs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.names()).finish()
+    }
+}
+
+impl Inputs {
+    /// Hex for bytes, a comma-separated list for other arrays, a number for a word or one element,
+    /// or `@FILE` with a line for each position.
+    pub fn set(mut self, name: &str, value: &str) -> Result<Self> {
+        if self.get(name).is_some() {
+            return Err(Error::new(format!("input `{name}` is given twice")).help("give it once"));
+        }
+        let file = value.strip_prefix('@').map(PathBuf::from);
+        let lines = match &file {
+            Some(file) => read_lines(file)?,
+            None => vec![(1, value.into())],
+        };
+        let name = name.into();
+        self.given.push(Given { name, file, lines });
+        Ok(self)
+    }
+
+    /// Sets the counter of the cipher's first block.
+    pub fn with_counter(self, counter: u64) -> Self {
+        let counter = Some(counter);
+        Self { counter, ..self }
+    }
+
+    /// The files that values were read from.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.given
+            .iter()
+            .filter_map(|given| given.file.clone())
+            .collect()
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.given.iter().map(|given| given.name.as_str())
+    }
+
+    fn get(&self, name: &str) -> Option<&Given> {
+        self.given.iter().find(|given| given.name == name)
+    }
+
+    /// A circuit's port at each position, if it was given.
+    pub(crate) fn scalars(
+        &self,
+        port: &Port,
+        order: BitOrder,
+        positions: u64,
+    ) -> Result<Option<Vec<u64>>> {
+        let Some(given) = self.get(&port.name) else {
+            return Ok(None);
+        };
+        given.require_lines(positions)?;
+        let lines = (0..given.lines.len()).map(|line| given.parse(port, order, line));
+        let scalars = lines.collect::<Result<Vec<_>>>()?.concat();
+        Ok(Some(scalars.repeat(positions as usize / given.lines.len())))
+    }
+
+    /// The length that the values imply.
+    pub(crate) fn length(&self, source: &ir::Pipeline) -> Result<Option<u64>> {
+        match (&source.workload, &source.cipher) {
+            (Some(workload), _) => {
+                let ports = workload.signature.inputs.iter();
+                let given = ports.filter_map(|port| self.get(&port.name));
+                Ok(given.map(|given| given.lines.len() as u64).max())
+            }
+            (None, Some(cipher)) => Ok(self.data(cipher)?.map(|data| data.len() as u64)),
+            (None, None) => Ok(None),
+        }
+    }
+
+    /// Refuses unknown names, malformed values and a keystream past the counter's end, in a time
+    /// that does not depend on the length.
+    pub(crate) fn check(&self, source: &ir::Pipeline, length: u64) -> Result<()> {
+        self.check_names(source)?;
+        for port in source.workload.iter().flat_map(|w| &w.signature.inputs) {
+            if let Some(given) = self.get(&port.name) {
+                given.require_lines(length)?;
+                self.scalars(port, BitOrder::LsbFirst, given.lines.len() as u64)?;
+            }
+        }
+        let Some(cipher) = &source.cipher else {
+            let refusal = Error::new("there is no cipher for --counter to count blocks of");
+            return self
+                .counter
+                .map_or(Ok(()), |_| Err(refusal.help("leave it out")));
+        };
+        for port in cipher
+            .signature
+            .inputs
+            .iter()
+            .filter(|port| port.phase == Phase::Setup)
+        {
+            self.cipher_input(source, cipher, port)?;
+        }
+        if let (None, Some(data)) = (&source.workload, self.data(cipher)?)
+            && data.len() as u64 != length
+        {
+            let cause = format!(
+                "input `{DATA}` has a length of {}, not {length}",
+                data.len()
+            );
+            return Err(Error::new(cause).help("leave out --length"));
+        }
+        let widest = source.party_widths().into_iter().max().unwrap_or(1);
+        self.check_counter(cipher, length.saturating_mul(widest as u64))
+    }
+
+    fn check_names(&self, source: &ir::Pipeline) -> Result<()> {
+        let ports = source.workload.iter().flat_map(|w| &w.signature.inputs);
+        let mut known: Vec<_> = ports.map(|port| port.name.clone()).collect();
+        if let Some(cipher) = &source.cipher {
+            let ports = cipher
+                .signature
+                .inputs
+                .iter()
+                .filter(|port| port.phase == Phase::Setup);
+            known.extend(ports.flat_map(|port| cipher_names(source, cipher, port)));
+            known.extend((source.workload.is_none() && is_block_mode(cipher)).then(|| DATA.into()));
+        }
+        // Vector files give a cipher without a nonce an empty one.
+        let is_empty_nonce = |given: &Given| given.name == "nonce" && given.lines[0].1.is_empty();
+        let mut unknown = self
+            .given
+            .iter()
+            .filter(|given| !known.contains(&given.name));
+        match unknown.find(|given| !is_empty_nonce(given)) {
+            Some(given) => {
+                known.dedup();
+                known.truncate(20);
+                Err(Error::new(format!("there is no input `{}`", given.name))
+                    .help(format!("the inputs are: {}", known.join(", "))))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn check_counter(&self, cipher: &Program, scalars: u64) -> Result<()> {
+        let (name, first) = (&cipher.signature.name, self.counter(cipher));
+        let blocks = cipher.signature.steps_for(scalars);
+        let end = info(cipher).counter_end;
+        if u128::from(first) + u128::from(blocks) > end {
+            return Err(Error::new(format!(
+                "the keystream runs past the end of `{name}`'s counter: {} blocks from {first}, \
+                 and the counter stays below {end}",
+                units::count(blocks)
+            ))
+            .help("use a shorter --length or a lower --counter, and a new nonce for the rest"));
+        }
+        if first != info(cipher).counter_start && !cipher.is_seekable() {
+            let cause = format!("`{name}` has no counter: each block follows from those before it");
+            return Err(Error::new(cause).help("leave out --counter"));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn counter(&self, cipher: &Program) -> u64 {
+        self.counter.unwrap_or(info(cipher).counter_start)
+    }
+
+    fn cipher_input(
+        &self,
+        source: &ir::Pipeline,
+        cipher: &Program,
+        port: &Port,
+    ) -> Result<Option<Vec<u64>>> {
+        let names = cipher_names(source, cipher, port);
+        let Some(given) = names.iter().find_map(|name| self.get(name)) else {
+            return Ok(None);
+        };
+        given.require_lines(1)?;
+        given.parse(port, info(cipher).bit_order, 0).map(Some)
+    }
+
+    /// The key and the nonce of a pipeline's cipher.
+    pub(crate) fn key_and_nonce(
+        &self,
+        source: &ir::Pipeline,
+        cipher: &Program,
+        random: &mut Randomness,
+    ) -> Result<(Vec<u64>, Vec<u64>)> {
+        let given = |port| self.cipher_input(source, cipher, port);
+        let mut fill = |ports: Vec<_>| -> Result<Vec<u64>> {
+            let values = ports
+                .into_iter()
+                .map(|p| Ok(given(p)?.unwrap_or_else(|| draw([p], random))));
+            Ok(values.collect::<Result<Vec<_>>>()?.concat())
+        };
+        let key = fill(cipher.signature.secret_ports(Phase::Setup).collect())?;
+        let nonce_ports: Vec<_> = cipher.signature.public_ports(Phase::Setup).collect();
+        let nonce = match nonce_ports
+            .iter()
+            .any(|port| matches!(given(port), Ok(Some(_))))
+        {
+            true => fill(nonce_ports)?,
+            false => draw_nonce(cipher, self.counter(cipher), random)?,
+        };
+        Ok((key, nonce))
+    }
+
+    /// The plaintext that was given to a block-mode cipher.
+    pub(crate) fn data(&self, cipher: &Program) -> Result<Option<Vec<u64>>> {
+        let (Some(given), Some(block)) = (self.get(DATA), cipher.signature.outputs.first()) else {
+            return Ok(None);
+        };
+        let parse = |(_, text): &(u32, String)| match block.element {
+            Element::Prime(_) => {
+                let length = Some(text.split(',').count());
+                let port = Port {
+                    name: DATA.into(),
+                    length,
+                    ..block.clone()
+                };
+                parse_value(&port, BitOrder::LsbFirst, text)
+            }
+            _ => value::from_hex(text.trim(), info(cipher).bit_order)
+                .map_err(|cause| Error::new(format!("input `{DATA}`: {cause}"))),
+        };
+        Ok(Some(
+            given
+                .lines
+                .iter()
+                .map(parse)
+                .collect::<Result<Vec<_>>>()?
+                .concat(),
+        ))
+    }
+
+    /// A circuit's secret scalars, position after position.
+    pub(crate) fn secret(
+        &self,
+        circuit: &Program,
+        length: u64,
+        random: &mut Randomness,
+    ) -> Result<Vec<u64>> {
+        let ports: Vec<_> = circuit.signature.secret_ports(Phase::Step).collect();
+        self.fill(&ports, length, random, |_| Ok(()))
+    }
+
+    /// A circuit's public scalars. Random ones are drawn until its assertions hold.
+    pub(crate) fn public(
+        &self,
+        circuit: &Program,
+        length: u64,
+        random: &mut Randomness,
+    ) -> Result<Vec<u64>> {
+        let ports: Vec<_> = circuit.signature.public_ports(Phase::Step).collect();
+        let mut run = circuit.public.start(&[], 0)?;
+        self.fill(&ports, length, random, |position| {
+            run.step(position).map(drop)
+        })
+    }
+
+    fn fill(
+        &self,
+        ports: &[&Port],
+        length: u64,
+        random: &mut Randomness,
+        mut validate: impl FnMut(&[u64]) -> Result<(), ir::PublicError>,
+    ) -> Result<Vec<u64>> {
+        let given = ports
+            .iter()
+            .map(|port| self.scalars(port, BitOrder::LsbFirst, length));
+        let given = given.collect::<Result<Vec<_>>>()?;
+        let width: usize = ports.iter().map(|port| port.scalars()).sum();
+        let attempts = if given.contains(&None) {
+            random::ATTEMPTS
+        } else {
+            1
+        };
+        let mut scalars = Vec::with_capacity(width * length as usize);
+        for position in (0..length as usize).take_while(|_| width > 0) {
+            for attempt in 1.. {
+                scalars.truncate(position * width);
+                for (&port, given) in ports.iter().zip(&given) {
+                    match given {
+                        Some(all) => {
+                            scalars.extend(&all[position * port.scalars()..][..port.scalars()])
+                        }
+                        None => scalars.extend(draw([port], random)),
+                    }
+                }
+                match validate(&scalars[position * width..]) {
+                    Ok(()) => break,
+                    Err(error) if attempt == attempts || random::is_limit(&error) => {
+                        return Err(error.into());
+                    }
+                    Err(_) => {}
+                }
+            }
+        }
+        Ok(scalars)
+    }
+}
+
+pub(crate) fn info(cipher: &Program) -> &CipherInfo {
+    cipher
+        .signature
+        .cipher
+        .as_ref()
+        .expect("a cipher has cipher facts")
+}
+
+pub(crate) fn is_block_mode(cipher: &Program) -> bool {
+    matches!(info(cipher).mode, Mode::Block { .. })
+}
+
+/// A cipher's only secret input is its `key` and its only public one its `nonce`, whatever its
+/// file calls them. `cipher.` tells them from a circuit's inputs of the same names.
+fn cipher_names(source: &ir::Pipeline, cipher: &Program, port: &Port) -> Vec<String> {
+    let alike =
+        |other: &&Port| other.phase == Phase::Setup && other.is_secret() == port.is_secret();
+    let is_only = cipher.signature.inputs.iter().filter(alike).count() == 1;
+    let role = if port.is_secret() { "key" } else { "nonce" };
+    let names = is_only
+        .then_some(role)
+        .into_iter()
+        .chain([port.name.as_str()]);
+    let Some(workload) = &source.workload else {
+        return names.map(String::from).collect();
+    };
+    let is_free = |name: &&str| {
+        workload
+            .signature
+            .inputs
+            .iter()
+            .all(|port| port.name != *name)
+    };
+    let prefixed = names.clone().map(|name| format!("cipher.{name}"));
+    prefixed
+        .chain(names.filter(is_free).map(String::from))
+        .collect()
+}
+
+fn read_lines(file: &std::path::Path) -> Result<Vec<(u32, String)>> {
+    let bytes = source::read(file)?;
+    let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
+    let numbered = (1..).zip(text.lines().map(|line| line.trim().to_string()));
+    let lines: Vec<_> = numbered
+        .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+        .collect();
+    if lines.is_empty() {
+        return Err(Error::new("there are no values here")
+            .in_file(file)
+            .help("give a line for each position"));
+    }
+    Ok(lines)
+}

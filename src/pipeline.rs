@@ -1,0 +1,257 @@
+//! A task, compiled for one backend.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::ValueEnum;
+use transom_compiler::Compiled;
+use transom_ir::{self as ir, Program, netlist};
+use transom_lowering::{self as lowering, Plan};
+
+use crate::options::{NO_CIPHER, check_length};
+use crate::{Backend, Error, Inputs, Options, Result, Task, defaults, source, units};
+
+/// What [`Pipeline::emit`] writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum Emit {
+    /// The optimised graph, as text
+    Ir,
+    /// The backend's plan, as JSON
+    Plan,
+    /// A Bristol Fashion netlist
+    Bristol,
+    /// A BLIF netlist
+    Blif,
+    /// A Graphviz drawing
+    Dot,
+}
+
+/// A cipher, a circuit, or a circuit behind a cipher, with its plan and its length.
+///
+/// ```
+/// use transom::{Backend, Emit, Options, Pipeline};
+///
+/// let pipeline = Pipeline::compile(&"threshold".into(), &Options::on(Backend::Boolean))?;
+/// assert!(pipeline.emit(Emit::Blif)?.contains(".model threshold"));
+/// # Ok::<(), transom::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Pipeline {
+    pub(crate) task: Task,
+    pub(crate) options: Options,
+    /// The programs as they are written.
+    pub(crate) source: Arc<ir::Pipeline>,
+    pub(crate) compiled: Arc<Compiled>,
+    pub(crate) lowering: lowering::Options,
+    length: u64,
+}
+
+impl Pipeline {
+    /// Loads, optimises and lowers. A refusal names a pairing that works.
+    pub fn compile(task: &Task, options: &Options) -> Result<Self> {
+        Self::compile_for(task, options, &Inputs::default())
+    }
+
+    /// Checks `inputs` before it compiles. Without a length in `options`, they give the length.
+    pub fn compile_for(task: &Task, options: &Options, inputs: &Inputs) -> Result<Self> {
+        let source = Arc::new(source::load_pipeline(task, options)?);
+        let length = length_of(task, options, &source, inputs)?;
+        inputs.check(&source, length)?;
+        let backend = options.backend.unwrap_or_else(|| default_backend(&source));
+        options.lowered(backend, length, false)?;
+        Self::lower(task, options, &source, backend, length).map_err(|refusal| {
+            let refusal = Error::new(format!(
+                "{} does not go on {backend}: {}",
+                title(&source),
+                refusal.problems()[0].message
+            ));
+            match working_pairing(task, options, &source, backend, length) {
+                Some(pairing) => refusal.help(format!("it works {pairing}")),
+                None => {
+                    refusal.help("no other backend takes it; --backend clear runs it unencrypted")
+                }
+            }
+        })
+    }
+
+    /// Compiles programs that are loaded already, and gives no advice.
+    pub(crate) fn lower(
+        task: &Task,
+        options: &Options,
+        source: &Arc<ir::Pipeline>,
+        backend: Backend,
+        length: u64,
+    ) -> Result<Self> {
+        let lowering = options.lowered(backend, length, source.workload.is_some())?;
+        Ok(Self {
+            task: task.clone(),
+            options: options.clone(),
+            source: Arc::clone(source),
+            compiled: Arc::new(transom_compiler::compile(source, &lowering)?),
+            lowering,
+            length,
+        })
+    }
+
+    /// The same plan for another length. It stays tuned for the length it was compiled for.
+    pub fn with_length(&self, length: u64) -> Result<Self> {
+        check_length(length)?;
+        Inputs::default().check(&self.source, length)?;
+        Ok(Self {
+            length,
+            ..self.clone()
+        })
+    }
+
+    /// Positions of the circuit or, without one, bits or field elements of keystream.
+    pub fn length(&self) -> u64 {
+        self.length
+    }
+
+    /// The backend that was asked for or chosen.
+    pub fn backend(&self) -> Backend {
+        Backend::of(self.plan())
+    }
+
+    /// The files that the programs were read from.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.task.files(&self.options)
+    }
+
+    /// The optimised programs or the plan, as text. A netlist or a drawing holds one program.
+    pub fn emit(&self, what: Emit) -> Result<String> {
+        let programs: Vec<_> = self.compiled.optimized.programs().collect();
+        let unwritable = |error: netlist::NetlistError| Error::new(error.message);
+        match (what, &programs[..]) {
+            (Emit::Ir, _) => Ok(programs
+                .iter()
+                .map(|p| p.to_string())
+                .collect::<Vec<_>>()
+                .join("\n")),
+            (Emit::Plan, _) => source::pretty_json(self.plan().ok_or_else(|| {
+                Error::new("the clear backend has no plan")
+                    .help("choose another --backend, or --emit ir")
+            })?),
+            (Emit::Bristol, [program]) => netlist::write_bristol(program).map_err(unwritable),
+            (Emit::Blif, [program]) => netlist::write_blif(program).map_err(unwritable),
+            (Emit::Dot, [program]) => Ok(netlist::write_dot(program)),
+            _ => Err(
+                Error::new("this format holds one program, not a circuit and its cipher")
+                    .help("compile the cipher alone, and the circuit with --cipher none"),
+            ),
+        }
+    }
+
+    pub(crate) fn plan(&self) -> Option<&Plan> {
+        self.compiled.plan.as_ref()
+    }
+}
+
+impl Task {
+    /// The files that compiling this task reads.
+    pub fn files(&self, options: &Options) -> Vec<PathBuf> {
+        let program = self.shape().is_none().then(|| self.name());
+        let specs = program.into_iter().chain(source::cipher_of(self, options));
+        specs.flat_map(source::files).collect()
+    }
+}
+
+/// The program whose outputs are the pipeline's.
+pub(crate) fn last_program(source: &ir::Pipeline) -> &Program {
+    source.programs().last().expect("a pipeline has a program")
+}
+
+fn title(source: &ir::Pipeline) -> String {
+    let mut names: Vec<_> = source
+        .programs()
+        .map(|p| format!("`{}`", p.signature.name))
+        .collect();
+    names.reverse();
+    names.join(" behind ")
+}
+
+fn default_backend(source: &ir::Pipeline) -> Backend {
+    match source
+        .programs()
+        .any(|program| program.graph.prime.is_some())
+    {
+        true => Backend::Bfv,
+        false => Backend::Shortint,
+    }
+}
+
+pub(crate) fn length_of(
+    task: &Task,
+    options: &Options,
+    source: &ir::Pipeline,
+    inputs: &Inputs,
+) -> Result<u64> {
+    let one_step = match &source.workload {
+        Some(_) => 1,
+        None => last_program(source).signature.output_scalars() as u64,
+    };
+    let length = match (task.positions()?, options.length) {
+        (Some(positions), Some(length)) if positions != length => {
+            let cause = format!(
+                "this {} has {} positions",
+                task.name(),
+                units::count(positions)
+            );
+            return Err(Error::new(cause).help("leave out --length: the items decide it"));
+        }
+        (Some(length), _) | (_, Some(length)) => length,
+        (None, None) => inputs.length(source)?.unwrap_or(one_step),
+    };
+    check_length(length)?;
+    Ok(length)
+}
+
+/// The least change to the options under which the task compiles, in words.
+fn working_pairing(
+    task: &Task,
+    options: &Options,
+    source: &Arc<ir::Pipeline>,
+    refused: Backend,
+    length: u64,
+) -> Option<String> {
+    let plain = Options {
+        minimize: options.minimize,
+        ..Options::default()
+    };
+    let works = |options: &Options, source: &Arc<ir::Pipeline>, backend| {
+        Pipeline::lower(task, &options.moved_to(backend), source, backend, length).is_ok()
+    };
+    let is_constrained =
+        options.lowered(refused, 1, true).ok() != plain.lowered(refused, 1, true).ok();
+    if is_constrained && works(&plain, source, refused) {
+        return Some(format!("with --backend {refused} and the default options"));
+    }
+    let backends = [
+        Backend::Shortint,
+        Backend::Boolean,
+        Backend::Bfv,
+        Backend::Tgsw,
+    ];
+    let mut others = backends.into_iter().filter(|&backend| backend != refused);
+    if let Some(backend) = others.find(|&backend| works(options, source, backend)) {
+        return Some(format!("with --backend {backend}"));
+    }
+    source.cipher.as_ref().and(source.workload.as_ref())?;
+    [refused, Backend::Shortint, Backend::Bfv]
+        .into_iter()
+        .find_map(|backend| {
+            let ciphers = [defaults::usual_cipher(backend), None];
+            let cipher = ciphers.into_iter().find(|name| {
+                let source = Arc::new(ir::Pipeline {
+                    cipher: name.and_then(|name| source::load(name, &[]).ok()),
+                    workload: source.workload.clone(),
+                });
+                works(options, &source, backend)
+            })?;
+            Some(format!(
+                "with --backend {backend} --cipher {}",
+                cipher.unwrap_or(NO_CIPHER)
+            ))
+        })
+}

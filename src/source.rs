@@ -1,0 +1,201 @@
+//! From names and files to programs.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::language as dsl;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use transom_ir::{Pipeline, Program, netlist};
+
+use crate::options::NO_CIPHER;
+use crate::{Backend, Error, Options, Result, Task, defaults, units};
+
+/// The largest netlist, input, profile or snapshot file.
+const MAX_FILE_BYTES: u64 = 1 << 30;
+
+pub(crate) type Constants = Vec<(String, String)>;
+
+/// What a PROGRAM names.
+pub(crate) enum Source {
+    Language(dsl::Source),
+    Netlist(Box<Program>),
+}
+
+impl Source {
+    pub(crate) fn open(spec: &str) -> Result<Self> {
+        let path = Path::new(spec);
+        if dsl::is_builtin(spec) || !path.exists() || path.is_dir() {
+            return Ok(Self::Language(dsl::Source::open(spec)?));
+        }
+        let bytes = read(path)?;
+        if netlist::detect(&bytes).is_none() {
+            // A pipe can be read only once.
+            return Ok(Self::Language(match path.is_file() {
+                true => dsl::Source::open(spec)?,
+                false => dsl::Source::from_text(spec, &String::from_utf8_lossy(&bytes))?,
+            }));
+        }
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let program = netlist::read(&name, &bytes).map_err(|fault| {
+            let error = Error::new(fault.message).in_file(path);
+            fault.line.into_iter().fold(error, Error::at_line)
+        })?;
+        Ok(Self::Netlist(Box::new(program)))
+    }
+
+    pub(crate) fn program(self, constants: &[(String, String)]) -> Result<Program> {
+        match (self, constants) {
+            (Self::Language(source), _) => Ok(source.program(constants)?),
+            (Self::Netlist(program), []) => Ok(*program),
+            (Self::Netlist(_), [(name, _), ..]) => {
+                Err(Error::new(format!("a netlist has no constant `{name}`")).help("leave out -D"))
+            }
+        }
+    }
+}
+
+pub(crate) fn load(spec: &str, constants: &[(String, String)]) -> Result<Program> {
+    Source::open(spec)?.program(constants)
+}
+
+/// The file behind a PROGRAM, and the entry that it names in that file.
+pub(crate) fn file_of(spec: &str) -> Option<(&Path, Option<&str>)> {
+    if dsl::is_builtin(spec) {
+        return None;
+    }
+    if Path::new(spec).exists() {
+        return Some((Path::new(spec), None));
+    }
+    let (file, entry) = spec.rsplit_once(':')?;
+    Some((Path::new(file), Some(entry))).filter(|(file, _)| file.exists())
+}
+
+/// The files that a PROGRAM is read from, its imports included.
+pub(crate) fn files(spec: &str) -> Vec<PathBuf> {
+    file_of(spec)
+        .map(|(file, _)| file.into())
+        .into_iter()
+        .collect()
+}
+
+/// The constants of the program, and those of its cipher.
+pub(crate) fn split_constants(constants: &[(String, String)]) -> (Constants, Constants) {
+    let (mut own, mut of_cipher) = (Vec::new(), Vec::new());
+    for (name, value) in constants {
+        match name.strip_prefix("cipher.") {
+            Some(name) => of_cipher.push((name.into(), value.clone())),
+            None => own.push((name.clone(), value.clone())),
+        }
+    }
+    (own, of_cipher)
+}
+
+/// The task's own program: its cipher, or its circuit without one.
+pub(crate) fn load_task(task: &Task, options: &Options) -> Result<Program> {
+    options.check()?;
+    task.positions()?;
+    let (constants, _) = split_constants(&options.constants);
+    let Some(shape) = task.shape() else {
+        return load(task.name(), &constants);
+    };
+    if let Some((name, _)) = constants.first() {
+        return Err(
+            Error::new(format!("{} has no constant `{name}`", task.name())).help(format!(
+                "write -D cipher.{name}=... for a constant of its cipher"
+            )),
+        );
+    }
+    let values = [shape.parties, shape.threshold].map(|value| value.to_string());
+    let names = defaults::THRESHOLD_CONSTANTS.map(String::from);
+    let constants: Constants = names.into_iter().zip(values).collect();
+    load(defaults::THRESHOLD_CIRCUIT, &constants)
+}
+
+/// The cipher that carries the task's inputs, if any.
+pub(crate) fn cipher_of<'a>(task: &Task, options: &'a Options) -> Option<&'a str> {
+    match (options.cipher.as_deref(), task) {
+        (Some(NO_CIPHER), _) | (None, Task::Program(_)) => None,
+        (None, _) => defaults::usual_cipher(options.backend.unwrap_or(Backend::Shortint)),
+        (cipher, _) => cipher,
+    }
+}
+
+pub(crate) fn load_cipher(spec: &str, constants: &[(String, String)]) -> Result<Program> {
+    let cipher = load(spec, constants)?;
+    if cipher.signature.cipher.is_none() {
+        return Err(Error::new(format!("`{spec}` is a circuit, not a cipher"))
+            .help("`transom list` shows the built-in ciphers"));
+    }
+    Ok(cipher)
+}
+
+/// The task's program with its cipher, as they are written.
+pub(crate) fn load_pipeline(task: &Task, options: &Options) -> Result<Pipeline> {
+    let program = load_task(task, options)?;
+    let (_, constants) = split_constants(&options.constants);
+    let is_cipher = program.signature.cipher.is_some();
+    let cipher = match (cipher_of(task, options), constants.first()) {
+        (Some(_), _) if is_cipher => {
+            let cause = format!("`{}` is a cipher, and takes no other", task.name());
+            return Err(Error::new(cause).help("leave out --cipher, or name a circuit"));
+        }
+        (Some(spec), _) => Some(load_cipher(spec, &constants)?),
+        (None, Some((name, _))) => {
+            let cause = format!("`cipher.{name}` is a constant of --cipher, and there is none");
+            return Err(Error::new(cause).help(format!("write -D {name}=..., or add --cipher")));
+        }
+        (None, None) => None,
+    };
+    Ok(match is_cipher {
+        true => Pipeline {
+            cipher: Some(program),
+            workload: None,
+        },
+        false => Pipeline {
+            cipher,
+            workload: Some(program),
+        },
+    })
+}
+
+/// A whole file, within a limit that also stops endless devices.
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| Error::io(path, error))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        let cause = format!("larger than the limit of {}", units::bytes(MAX_FILE_BYTES));
+        return Err(Error::new(cause).in_file(path));
+    }
+    Ok(bytes)
+}
+
+pub(crate) fn pretty_json(value: &impl Serialize) -> Result<String> {
+    let text = serde_json::to_string_pretty(value);
+    Ok(text.map_err(|error| Error::new(error.to_string()))? + "\n")
+}
+
+/// Reads a JSON object whose `format` field must be `format`.
+pub(crate) fn versioned_json<T: DeserializeOwned>(
+    bytes: &[u8],
+    what: &str,
+    format: u64,
+) -> Result<T> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let unreadable = |error: serde_json::Error| {
+        Error::new(format!("this is not a {what}: {error}")).at_line(error.line().max(1) as u32)
+    };
+    let value: serde_json::Value = serde_json::from_slice(bytes).map_err(unreadable)?;
+    match value["format"].as_u64() {
+        Some(found) if found == format => serde_json::from_slice(bytes).map_err(unreadable),
+        Some(found) => Err(Error::new(format!(
+            "this {what} has format {found}, and this version of Transom reads format {format}"
+        ))),
+        None => Err(Error::new(format!(
+            "this is not a {what}: it has no `format`"
+        ))),
+    }
+}

@@ -1,28 +1,220 @@
-//! Plans of the `tgsw` backend.
+//! Plans of the `tgsw` backend: multiplexer networks over fresh secret bits, with no bootstrap.
+//!
+//! The network computes a cipher, whose key bits are the selectors, or without one a circuit, whose
+//! secret inputs are. A workload behind a cipher runs on the `shortint` backend.
 
+mod diagram;
+mod estimate;
+mod formula;
+mod network;
+mod schedule;
+mod search;
+mod steps;
+mod synthesis;
+mod wiring;
+
+use std::sync::Arc;
+
+use formula::Formula;
+pub use network::Algebra;
+use network::{Network, Style};
+pub use schedule::Schedule;
 use serde::{Deserialize, Serialize};
-use transom_costmodel::{Estimate, Profile, Scenario};
-use transom_ir::{Pipeline, Segment};
+pub use steps::{Step, Steps};
+use transom_costmodel::tgsw::{Download, Parameters};
+use transom_costmodel::{Estimate, Profile, Scenario, Stage, Tally};
+use transom_ir::{Graph, OriginId, Phase, Pipeline, Program, PublicProgram, Segment, Signature};
+pub use wiring::Pick;
+use wiring::Wiring;
 
-use crate::{BackendPlan, Error, Options};
+use crate::{Attribution, BackendPlan, Error, Options, TgswEvaluation};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Plan {}
+pub struct Plan {
+    source: Source,
+    choice: search::Choice,
+    log2_failure: f64,
+}
 
-pub fn lower(_pipeline: &Pipeline, _options: &Options) -> Result<Plan, Error> {
-    Err(Error::Unsupported("the tgsw backend is not built".into()))
+/// Everything that does not depend on the parameters.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Source {
+    /// That of the program that the network computes.
+    signature: Signature,
+    public: Arc<PublicProgram>,
+    wiring: Wiring,
+    network: Network,
+    evaluation: TgswEvaluation,
+}
+
+pub fn lower(pipeline: &Pipeline, options: &Options) -> Result<Plan, Error> {
+    let Some(program) = pipeline.programs().next() else {
+        return Err(Error::Unsupported("there is no program to lower".into()));
+    };
+    if pipeline.programs().count() > 1 {
+        return Err(Error::Unsupported("no workload can follow yet".into()));
+    }
+    let formula = Formula::of(program)?;
+    let mut source = Source {
+        signature: program.signature.clone(),
+        public: Arc::clone(&program.public),
+        wiring: formula.wiring.clone(),
+        network: Network::default(),
+        evaluation: options.tgsw_evaluation,
+    };
+    source.network = synthesis::synthesize(&formula, source.style())
+        .map_err(|origin| too_large(program, origin))?;
+    Ok(Plan {
+        choice: search::choose(&source, options)?,
+        source,
+        log2_failure: options.log2_failure,
+    })
+}
+
+fn too_large(program: &Program, origin: OriginId) -> Error {
+    Error::Unsupported(format!(
+        "`{}` has no network of at most {} multiplexers{}: the tgsw backend has no bootstrap, so it cannot feed computed bits back into products; use --backend shortint",
+        program.signature.name,
+        synthesis::MAX_GATES,
+        place(&program.graph, origin),
+    ))
+}
+
+/// A source line in brackets, if there is one.
+fn place(graph: &Graph, origin: OriginId) -> String {
+    let origin = graph.origins.get(origin.0 as usize);
+    origin.map_or(String::new(), |o| format!(" ({}:{})", o.file, o.line))
+}
+
+impl Source {
+    /// The length of the key, if the network computes a cipher.
+    fn key_bits(&self) -> Option<u64> {
+        let bits = self.signature.secret_scalars(Phase::Setup) as u64;
+        self.signature.cipher.as_ref().map(|_| bits)
+    }
+
+    /// The secret bits that one step can select with.
+    fn secret_bits(&self) -> u64 {
+        let inputs = self.signature.secret_scalars(Phase::Step) as u64;
+        self.key_bits().unwrap_or(inputs)
+    }
+
+    fn party_widths(&self) -> Vec<usize> {
+        match self.key_bits() {
+            Some(_) => vec![1],
+            None => self.signature.party_widths(),
+        }
+    }
+
+    fn scale_log(&self) -> u32 {
+        1
+    }
+
+    fn style(&self) -> Style {
+        match self.evaluation {
+            TgswEvaluation::Internal => Style::Ladders,
+            TgswEvaluation::External if self.scale_log() == 1 => Style::Sums,
+            TgswEvaluation::External => Style::Chains,
+        }
+    }
+
+    /// Where the work of a phase is counted.
+    fn stage(&self, phase: Phase) -> Stage {
+        match (self.key_bits(), phase) {
+            (None, _) => Stage::Workload,
+            (Some(_), Phase::Setup) => Stage::Setup,
+            (Some(_), Phase::Step) => Stage::Stream,
+        }
+    }
+}
+
+impl Plan {
+    pub fn parameters(&self) -> &Parameters {
+        &self.choice.parameters
+    }
+
+    /// That of the program that the network computes.
+    pub fn signature(&self) -> &Signature {
+        &self.source.signature
+    }
+
+    /// The length of the key, if the network computes a cipher.
+    pub fn key_bits(&self) -> Option<u64> {
+        self.source.key_bits()
+    }
+
+    /// The scalars that each party gives for one unit of length.
+    pub fn party_widths(&self) -> Vec<usize> {
+        self.source.party_widths()
+    }
+
+    /// Result bits stand at q / 2^scale_log.
+    pub fn scale_log(&self) -> u32 {
+        self.source.scale_log()
+    }
+
+    /// Where the work of a phase of the network's program is counted.
+    pub fn stage(&self, phase: Phase) -> Stage {
+        self.source.stage(phase)
+    }
+
+    /// The form of the network's results.
+    pub fn download(&self) -> Download {
+        self.choice.download()
+    }
+
+    pub fn schedule(&self) -> Schedule {
+        Schedule::of(&self.source, self.parameters())
+    }
 }
 
 impl BackendPlan for Plan {
     fn verify(&self) -> Result<(), Error> {
-        match *self {}
+        let source = &self.source;
+        let require = |holds: bool, problem: &str| {
+            holds
+                .then_some(())
+                .ok_or_else(|| Error::InvalidPlan(problem.into()))
+        };
+        require(
+            source.wiring.is_valid(source.secret_bits() as usize),
+            "a wire reads what it may not",
+        )?;
+        require(
+            source.network.is_valid(&source.wiring, source.style()),
+            "a gate reads what it may not, or does not suit the encoding",
+        )?;
+        require(
+            source.network.outputs.len() == source.signature.output_scalars(),
+            "the outputs do not match the output ports",
+        )?;
+        require(self.choice.suits(source), "the parameters are out of range")?;
+        let errors = self.choice.errors(source, source.network.exposure());
+        require(
+            errors.margin(self.log2_failure) >= 0.0,
+            "the noise exceeds the failure bound",
+        )
     }
 
-    fn simulate(&self, _: &Segment, _: &[Vec<u64>]) -> Result<Vec<u64>, Error> {
-        match *self {}
+    fn simulate(&self, segment: &Segment, secrets: &[Vec<u64>]) -> Result<Vec<u64>, Error> {
+        steps::simulate(self, segment, secrets)
     }
 
-    fn estimate(&self, _: Scenario, _: &Profile) -> Estimate {
-        match *self {}
+    fn estimate(&self, scenario: Scenario, profile: &Profile) -> Estimate {
+        estimate::estimate(self, scenario, profile)
+    }
+
+    fn attribution(&self) -> Vec<Attribution> {
+        let gates = self.source.network.gates.iter();
+        let products = gates.filter(|(gate, _)| !gate.selectors().is_empty());
+        let attribute = |(gate, origin): &(network::Gate, OriginId)| Attribution {
+            stage: self.stage(Phase::Step),
+            origin: *origin,
+            tally: Tally {
+                external_products: gate.selectors().len() as u64 * self.download().rows(),
+                ..Tally::default()
+            },
+        };
+        products.map(attribute).collect()
     }
 }

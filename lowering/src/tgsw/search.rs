@@ -1,0 +1,159 @@
+//! Picks the decompositions and the packing of the upload.
+
+use serde::{Deserialize, Serialize};
+use transom_costmodel::Profile;
+use transom_costmodel::tgsw::{
+    Download, Exposure, Gadget, LOG_DEGREE, NoiseModel, Parameters, Work, selector_variance,
+    tolerable_mean_square,
+};
+
+use super::Source;
+use super::schedule::{KEY_MEMORY, Schedule};
+use crate::{Error, Objective, Options, TgswEvaluation, Uploader};
+
+/// A larger key upload is chosen only if no smaller one meets the failure bound.
+const SMALL_UPLOAD: u64 = 1_000_000;
+
+/// What the selectors of one batch of a circuit's positions may take.
+const BATCH_MEMORY: u64 = 128 << 20;
+
+/// Bytes a second, to weigh an upload against computation.
+const REFERENCE_LINK: f64 = 12.5e6;
+
+const MAX_PRECISION: u32 = 52;
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Choice {
+    pub parameters: Parameters,
+    /// The gadget of the results, where they are TGSW ciphertexts.
+    pub result: Option<Gadget>,
+}
+
+/// Bounds on mean-square errors.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Errors {
+    /// That of a result as it leaves the backend.
+    pub result: f64,
+    /// That of a bit at q/2 read from a result: for a TGSW result, by selecting with it.
+    pub decoded: f64,
+}
+
+impl Errors {
+    /// By how many powers of two the errors could grow.
+    pub(super) fn margin(&self, bound: f64) -> f64 {
+        libm::log2(tolerable_mean_square(bound) / self.decoded)
+    }
+}
+
+impl Choice {
+    pub(super) fn download(&self) -> Download {
+        self.result.map_or(Download::Packed, Download::Tgsw)
+    }
+
+    pub(super) fn suits(&self, source: &Source) -> bool {
+        let Parameters {
+            key,
+            switch,
+            stages,
+            ..
+        } = self.parameters;
+        let scaled = self.result.unwrap_or(key);
+        let fits = |gadget: Gadget| (1..=MAX_PRECISION).contains(&gadget.precision());
+        [key, switch, scaled].into_iter().all(fits)
+            && stages <= LOG_DEGREE
+            && scaled.base_log >= source.scale_log()
+            && self.result.is_some() == (source.evaluation == TgswEvaluation::Internal)
+    }
+
+    pub(super) fn errors(&self, source: &Source, exposure: Exposure) -> Errors {
+        self.errors_under(&NoiseModel::new(&self.parameters), source, exposure)
+    }
+
+    fn errors_under(&self, model: &NoiseModel, source: &Source, exposure: Exposure) -> Errors {
+        let result = model.mean_square(exposure, source.scale_log())
+            + model.download_variance(self.download());
+        Errors {
+            result,
+            decoded: self.result.map_or(result, |g| selector_variance(g, result)),
+        }
+    }
+}
+
+/// Gadgets in order of their levels, with the precisions in this range.
+fn gadgets(levels: u32, precisions: std::ops::RangeInclusive<u32>) -> Vec<Gadget> {
+    let with_levels = |levels| (1..=26).map(move |base_log| Gadget { base_log, levels });
+    let all = (1..=levels).flat_map(with_levels);
+    all.filter(|gadget| precisions.contains(&gadget.precision()))
+        .collect()
+}
+
+/// The secure choice that meets the failure bound and serves the objective best.
+pub(super) fn choose(source: &Source, options: &Options) -> Result<Choice, Error> {
+    let (exposure, work) = (source.network.exposure(), source.network.work());
+    let results = match source.evaluation {
+        TgswEvaluation::External => vec![None],
+        TgswEvaluation::Internal => gadgets(6, 9..=16).into_iter().map(Some).collect(),
+    };
+    let (keys, switches) = (gadgets(4, 10..=32), gadgets(16, 39..=48));
+    let mut best: Option<(Choice, _)> = None;
+    for stages in (0..=LOG_DEGREE).rev() {
+        for (&key, &switch) in keys
+            .iter()
+            .flat_map(|k| switches.iter().map(move |s| (k, s)))
+        {
+            let parameters = Parameters {
+                key,
+                switch,
+                stages,
+                seeded: options.uploader == Uploader::KeyHolder,
+            };
+            let model = NoiseModel::new(&parameters);
+            let choices = results.iter().map(|&result| Choice { parameters, result });
+            let feasible = choices.filter(|c| c.suits(source)).find_map(|choice| {
+                let errors = choice.errors_under(&model, source, exposure);
+                let margin = errors.margin(options.log2_failure);
+                (margin >= 0.0).then_some((choice, margin))
+            });
+            if let Some((choice, margin)) = feasible {
+                let rank = (rank(&choice, source, work, options), -margin);
+                if best.as_ref().is_none_or(|(_, best)| rank < *best) {
+                    best = Some((choice, rank));
+                }
+            }
+        }
+    }
+    best.map(|(choice, _)| choice).ok_or_else(|| {
+        Error::Infeasible(format!(
+            "no TGSW parameters keep {} successive products of `{}` within a failure probability of 2^{}; raise --log2-failure or use --backend shortint",
+            exposure.products, source.signature.name, options.log2_failure
+        ))
+    })
+}
+
+/// Less is better: excess memory first, then the upload, then seconds.
+fn rank(choice: &Choice, source: &Source, work: Work, options: &Options) -> (u64, u64, f64) {
+    let parameters = &choice.parameters;
+    let costs = Profile::reference().tgsw;
+    let memory = Schedule::of(source, parameters).selector_bytes;
+    let (columns, bits, steps, memory_limit, small_upload) = match source.key_bits() {
+        // Nobody uploads a key to send less data than the key itself.
+        Some(bits) => {
+            let steps = source.signature.steps_for(options.length.max(bits));
+            (1, bits, steps, KEY_MEMORY, SMALL_UPLOAD)
+        }
+        None => {
+            let length = options.length.max(1);
+            (source.secret_bits(), length, length, BATCH_MEMORY, u64::MAX)
+        }
+    };
+    let upload = parameters.upload_bytes(columns, bits);
+    let seconds = columns as f64
+        * (costs.upload(parameters, bits) + costs.expansion(parameters, bits))
+        + steps as f64 * costs.network(work, choice.download().rows(), parameters.key, memory)
+        + upload as f64 / REFERENCE_LINK;
+    let upload_rank = match options.minimize {
+        Objective::Upload => upload,
+        Objective::Time | Objective::Bootstraps => u64::from(upload > small_upload),
+    };
+    (memory.saturating_sub(memory_limit), upload_rank, seconds)
+}

@@ -22,6 +22,9 @@ const SQUARE_NORM: f64 = SECRET_NORM * SECRET_NORM * SECRET_NORM * SECRET_NORM /
 /// Errors that many coefficients share are sums of few draws, and stray further from their mean.
 const SPREAD: f64 = 2.0;
 
+/// Leaves room for the floating-point error, whose formula is a fit.
+const HEADROOM: f64 = 1.3;
+
 /// What a row loses by being stored as floating-point numbers.
 const STORAGE_VARIANCE: f64 = 1.0 / (1u128 << 90) as f64;
 
@@ -126,7 +129,7 @@ impl NoiseModel {
         let digit_mean = power(key.base_log) / power(key.precision() + 1);
         Self {
             switch_variance: switched,
-            product_variance: selector_variance(key, row),
+            product_variance: HEADROOM * selector_variance(key, row),
             product_bias: digit_mean * N * (2.0 * row).sqrt(),
             row_deviation: (SPREAD * bit_coefficient).sqrt() * power(key.base_log),
         }

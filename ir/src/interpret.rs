@@ -1,6 +1,10 @@
 //! The meaning of a program: evaluation in the clear.
 
-use crate::{Frame, Graph, Mode, Node, NodeId, Phase, Program, PublicError, Slot, field};
+mod delay;
+mod scalar;
+mod sliced;
+
+use crate::{Frame, Graph, Mode, Node, NodeId, Phase, Program, PublicError, PublicRun, field};
 
 /// Scalars for a program's ports. The step's are given step after step.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,40 +55,18 @@ impl Program {
                 });
             }
         }
-        let graph = &self.graph;
-        let mut public = self.public.start(inputs.nonce, inputs.counter)?;
-        let mut values = vec![0; graph.len()];
-        let (setup_nodes, step_nodes): (Vec<_>, Vec<_>) = graph
-            .iter()
-            .map(|(id, _)| id)
-            .partition(|&id| graph.phase(id) == Phase::Setup);
-        let scope = Scope {
-            secret: inputs.key,
-            frames: [public.setup(); 2],
-            state: &[],
+        let run = Run {
+            graph: &self.graph,
+            public: self.public.start(inputs.nonce, inputs.counter)?,
+            inputs,
+            secret_width,
+            public_width,
+            steps,
         };
-        scope.evaluate(graph, &setup_nodes, &mut values);
-        let mut state: Vec<_> = graph
-            .registers
-            .iter()
-            .map(|r| values[r.initial.index()])
-            .collect();
-        let mut outputs = Vec::with_capacity(steps * graph.outputs.len());
-        for step in 0..steps {
-            let frame = public.step(&inputs.public[step * public_width..][..public_width])?;
-            let secret = &inputs.secret[step * secret_width..][..secret_width];
-            let scope = Scope {
-                secret,
-                frames: [public.setup(), &frame],
-                state: &state,
-            };
-            scope.evaluate(graph, &step_nodes, &mut values);
-            outputs.extend(graph.outputs.iter().map(|id| values[id.index()]));
-            for (value, register) in state.iter_mut().zip(&graph.registers) {
-                *value = values[register.next.index()];
-            }
-        }
-        Ok(outputs)
+        Ok(match self.graph.prime {
+            None => sliced::evaluate(run)?,
+            Some(_) => scalar::evaluate(run)?,
+        })
     }
 
     /// A client's symmetric encryption. A block mode pads the plaintext with zeros to whole blocks.
@@ -127,56 +109,36 @@ impl Program {
     }
 }
 
-struct Scope<'a> {
-    secret: &'a [u64],
-    frames: [&'a Frame; 2],
-    state: &'a [u64],
+/// One evaluation, with inputs whose lengths are checked.
+struct Run<'a> {
+    graph: &'a Graph,
+    public: PublicRun<'a>,
+    inputs: &'a Inputs<'a>,
+    secret_width: usize,
+    public_width: usize,
+    steps: usize,
 }
 
-impl Scope<'_> {
-    fn scalar(&self, slot: Slot) -> u64 {
-        self.frames[slot.phase as usize].scalars[slot.index as usize]
+impl Run<'_> {
+    /// The nodes of the set-up, and those of the step but for the registers' values.
+    fn phases(&self) -> (Vec<NodeId>, Vec<NodeId>) {
+        let computed = self.graph.iter();
+        computed
+            .filter(|(_, node)| !matches!(node, Node::State(..)))
+            .map(|(id, _)| id)
+            .partition(|&id| self.graph.phase(id) == Phase::Setup)
     }
 
-    fn evaluate(&self, graph: &Graph, nodes: &[NodeId], values: &mut [u64]) {
-        for &id in nodes {
-            let value = |id: &NodeId| values[id.index()];
-            let operands = graph[id].operands().iter().map(value);
-            let modulus = graph.modulus(graph.sort(id));
-            values[id.index()] = match &graph[id] {
-                Node::Constant(_, constant) => *constant,
-                Node::Input(_, slot) => self.secret[slot.index as usize],
-                Node::Public(_, slot) => self.scalar(*slot),
-                Node::State(_, register) => self.state[*register as usize],
-                Node::Not(a) => value(a) ^ 1,
-                Node::Xor(_) => operands.fold(0, |a, b| a ^ b),
-                Node::And(_) => operands.fold(1, |a, b| a & b),
-                Node::Or(_) => operands.fold(0, |a, b| a | b),
-                Node::Mux([select, one, zero]) => {
-                    value(if value(select) == 1 { one } else { zero })
-                }
-                Node::Symmetric { table, .. } => table[operands.sum::<u64>() as usize].into(),
-                Node::Gather { list, index } => value(&graph[*list][self.scalar(*index) as usize]),
-                Node::Row { list, matrix, row } => {
-                    let matrix =
-                        &self.frames[matrix.phase as usize].matrices[matrix.index as usize];
-                    graph[*list]
-                        .iter()
-                        .enumerate()
-                        .fold(0, |sum, (column, entry)| {
-                            let term = field::mul(
-                                matrix.get(*row as usize, column),
-                                value(entry),
-                                modulus,
-                            );
-                            field::add(sum, term, modulus)
-                        })
-                }
-                Node::Add(_) => operands.fold(0, |a, b| field::add(a, b, modulus)),
-                Node::Mul(_) => operands.fold(1, |a, b| field::mul(a, b, modulus)),
-                Node::Neg(a) => field::neg(value(a), modulus),
-                Node::Lift(a) => value(a),
-            };
-        }
+    /// Each node that reads a register, with that register.
+    fn states(&self) -> impl Iterator<Item = (NodeId, usize)> {
+        self.graph.iter().filter_map(|(id, node)| match node {
+            Node::State(_, register) => Some((id, *register as usize)),
+            _ => None,
+        })
+    }
+
+    fn advance(&mut self, step: usize, frame: &mut Frame) -> Result<(), PublicError> {
+        let inputs = &self.inputs.public[step * self.public_width..][..self.public_width];
+        self.public.step_into(inputs, frame)
     }
 }

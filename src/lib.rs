@@ -24,6 +24,8 @@
 //! # Ok::<(), transom::Error>(())
 //! ```
 
+mod catalog;
+pub mod compare;
 mod defaults;
 mod destination;
 mod error;
@@ -40,11 +42,15 @@ mod profile;
 mod progress;
 pub mod report;
 mod run;
+pub mod snapshot;
 mod source;
+pub mod sweep;
 mod task;
 pub mod units;
 pub mod workload;
 
+pub use catalog::{BuiltIn, Catalog, Check, Test};
+pub use compare::{CompareOptions, Comparison};
 pub use destination::Destination;
 pub use error::{Error, Problem, Result};
 pub use host::Host;

@@ -39,6 +39,14 @@ impl Backend {
         }
     }
 
+    /// The backend that evaluates this one's workloads, and so their direct baseline.
+    pub(crate) fn of_workloads(self) -> Self {
+        match self {
+            Self::Tgsw => Self::Shortint,
+            backend => backend,
+        }
+    }
+
     pub(crate) fn of(plan: Option<&lowering::Plan>) -> Self {
         match plan {
             None => Self::Clear,
@@ -98,16 +106,17 @@ pub enum TgswEvaluation {
 /// let mut options = transom::Options::on(transom::Backend::Boolean).define("n", 5);
 /// options.length = Some(1000);
 /// ```
-#[derive(Clone, Debug, PartialEq, Args)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Args)]
+#[serde(default, deny_unknown_fields)]
 #[command(about = None, long_about = None)]
 #[non_exhaustive]
 pub struct Options {
     /// What evaluates the program [default: shortint for bits, bfv for prime fields]
     #[arg(long)]
     pub backend: Option<Backend>,
-    /// How a circuit's secret inputs arrive: under this cipher, or as direct FHE [default: none;
-    /// for psi and vote, the backend's usual cipher]
-    #[arg(long, value_name = "NAME|FILE|none")]
+    /// How a circuit's secret inputs arrive: under a built-in cipher or a file's, or as direct FHE
+    /// with `none`. That is the default, but `psi` and `vote` take the backend's usual cipher.
+    #[arg(skip)]
     pub cipher: Option<String>,
     /// Keystream bits or field elements, or positions of a circuit [default: one block or position]
     #[arg(long, value_name = "N", value_parser = units::parse_count, allow_negative_numbers = true)]

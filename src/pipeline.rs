@@ -58,7 +58,7 @@ impl Pipeline {
         let source = Arc::new(source::load_pipeline(task, options)?);
         let length = length_of(task, options, &source, inputs)?;
         inputs.check(&source, length)?;
-        let backend = options.backend.unwrap_or_else(|| default_backend(&source));
+        let backend = backend_of(options, &source);
         options.lowered(backend, length, false)?;
         Self::lower(task, options, &source, backend, length).map_err(|refusal| {
             let refusal = Error::new(format!(
@@ -171,14 +171,15 @@ fn title(source: &ir::Pipeline) -> String {
     names.join(" behind ")
 }
 
-fn default_backend(source: &ir::Pipeline) -> Backend {
-    match source
+pub(crate) fn backend_of(options: &Options, source: &ir::Pipeline) -> Backend {
+    let has_field = source
         .programs()
-        .any(|program| program.graph.prime.is_some())
-    {
-        true => Backend::Bfv,
-        false => Backend::Shortint,
-    }
+        .any(|program| program.graph.prime.is_some());
+    options.backend.unwrap_or(if has_field {
+        Backend::Bfv
+    } else {
+        Backend::Shortint
+    })
 }
 
 pub(crate) fn length_of(

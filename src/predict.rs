@@ -56,10 +56,9 @@ impl Pipeline {
             });
         }
         if let Some(direct) = self.direct_baseline() {
-            let upload = |p: &Self, length| p.costs_at(length, host).bytes.upload;
             let bytes = estimate(direct.plan(), self.length(), host).bytes;
             let (compact, ours) = (
-                upload(&direct, self.length()),
+                direct.costs_at(self.length(), host).bytes.upload,
                 report.predicted.bytes.upload,
             );
             report.direct = Some(Direct {
@@ -73,7 +72,7 @@ impl Pipeline {
             report.overtakes.push(BreakEven {
                 rival: direct.label(),
                 measure: "bytes",
-                length: break_even(|length| upload(self, length) <= upload(&direct, length)),
+                length: self.uploads_less_from(&direct, host),
             });
         }
         report
@@ -82,6 +81,11 @@ impl Pipeline {
     pub(crate) fn costs_at(&self, length: u64, host: &Host) -> Costs {
         let estimate = estimate(self.plan(), length, host);
         costs(&self.source, self.plan(), length, &estimate)
+    }
+
+    pub(crate) fn uploads_less_from(&self, rival: &Self, host: &Host) -> Option<u64> {
+        let upload = |pipeline: &Self, length| pipeline.costs_at(length, host).bytes.upload;
+        break_even(|length| upload(self, length) <= upload(rival, length))
     }
 
     /// The cipher and the backend, in words.
@@ -117,12 +121,8 @@ impl Pipeline {
         self.with_programs(source, Backend::Shortint)
     }
 
-    /// The same data without the cipher. On `tgsw` a workload's inputs are `shortint`'s.
+    /// The same data without the cipher.
     fn direct_baseline(&self) -> Option<Self> {
-        let backend = match self.backend() {
-            Backend::Tgsw => Backend::Shortint,
-            backend => backend,
-        };
         let workload = self.source.workload.clone();
         let source = ir::Pipeline {
             cipher: None,
@@ -133,7 +133,7 @@ impl Pipeline {
             transom_lowering::Uploader::PublicKey => crate::Uploader::PublicKey,
             transom_lowering::Uploader::KeyHolder => crate::Uploader::KeyHolder,
         });
-        baseline.with_programs(source, backend)
+        baseline.with_programs(source, self.backend().of_workloads())
     }
 }
 

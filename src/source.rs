@@ -148,16 +148,27 @@ pub(crate) fn load_pipeline(task: &Task, options: &Options) -> Result<Pipeline> 
         }
         (None, None) => None,
     };
-    Ok(match is_cipher {
-        true => Pipeline {
-            cipher: Some(program),
-            workload: None,
-        },
-        false => Pipeline {
+    Ok(match cipher {
+        Some(_) => Pipeline {
             cipher,
             workload: Some(program),
         },
+        None => alone(program),
     })
+}
+
+/// A cipher's keystream, or a circuit on direct FHE inputs.
+pub(crate) fn alone(program: Program) -> Pipeline {
+    match program.signature.cipher {
+        Some(_) => Pipeline {
+            cipher: Some(program),
+            workload: None,
+        },
+        None => Pipeline {
+            cipher: None,
+            workload: Some(program),
+        },
+    }
 }
 
 /// A whole file, within a limit that also stops endless devices.

@@ -41,6 +41,13 @@ impl Task {
         }
     }
 
+    pub(crate) fn shape_mut(&mut self) -> Option<&mut Shape> {
+        match self {
+            Self::Program(_) => None,
+            Self::Psi(shape, _) | Self::Vote(shape) => Some(shape),
+        }
+    }
+
     /// The filter of `psi`. The seed keys its hash, and does not change its size.
     pub(crate) fn bloom(&self, seed: u64) -> Result<Option<Bloom>> {
         match self {

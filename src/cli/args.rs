@@ -65,14 +65,21 @@ impl TaskArgs {
 }
 
 #[derive(Args)]
+#[command(next_help_heading = "Compilation")]
 pub struct CompileArgs {
-    #[command(flatten, next_help_heading = "Compilation")]
+    /// How a circuit's secret inputs arrive: under this cipher, or as direct FHE [default: none;
+    /// for psi and vote, the backend's usual cipher]
+    #[arg(long, value_name = "NAME|FILE|none")]
+    cipher: Option<String>,
+    #[command(flatten)]
     options: Options,
 }
 
 impl CompileArgs {
     pub fn options(&self) -> Options {
-        self.options.clone()
+        let mut options = self.options.clone();
+        options.cipher.clone_from(&self.cipher);
+        options
     }
 }
 
@@ -171,7 +178,7 @@ impl PipelineArgs {
     /// Every file that the command reads for this task.
     pub fn files(&self, task: &Task, inputs: &Inputs) -> Vec<PathBuf> {
         [
-            task.files(&self.compile.options),
+            task.files(&self.compile.options()),
             inputs.files(),
             self.host.files(),
         ]

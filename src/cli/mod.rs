@@ -3,6 +3,8 @@
 mod args;
 mod console;
 mod pipeline;
+mod programs;
+mod survey;
 
 use std::process::ExitCode;
 
@@ -31,6 +33,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// The built-in ciphers and circuits, their parameters, and the backends each lowers to
+    List,
+    /// Parse, type-check, and run each file's own tests in the clear
+    Check(programs::Check),
     /// Predict time, bytes and memory, with no keys and no FHE
     Cost(pipeline::Cost),
     /// Write the optimised circuit or the lowered plan
@@ -41,6 +47,14 @@ enum Command {
     Psi(pipeline::Psi),
     /// Threshold voting on a CSV of voters by proposals, through the whole pipeline
     Vote(pipeline::Vote),
+    /// Compare each program with the snapshot beside it
+    Snapshot(programs::Snapshot),
+    /// Measure this machine's operation costs, and store them
+    Calibrate(survey::Calibrate),
+    /// Rank every pairing of cipher and backend for a workload, and recommend one
+    Compare(survey::Compare),
+    /// Vary one parameter, and show cost and accuracy against it
+    Sweep(survey::Sweep),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -62,6 +76,12 @@ impl Verdict {
 impl Command {
     fn run(self, console: &Console) -> Result<Verdict> {
         match self {
+            Self::List => programs::list(console),
+            Self::Check(command) => command.run(console),
+            Self::Snapshot(command) => command.run(console),
+            Self::Calibrate(command) => command.run(console),
+            Self::Compare(command) => command.run(console),
+            Self::Sweep(command) => command.run(console),
             Self::Cost(command) => command.run(console),
             Self::Compile(command) => command.run(console),
             Self::Run(command) => command.run(console),
@@ -118,6 +138,22 @@ fn completions(shell: clap_complete::Shell, console: &Console) -> Result<Verdict
     let script = String::from_utf8_lossy(&script);
     console.result(&serde_json::json!({ "script": script }), &script)?;
     Ok(Verdict::Passed)
+}
+
+/// Every value, or every error.
+fn all<T>(results: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let (mut values, mut errors) = (Vec::new(), Vec::new());
+    for result in results {
+        match result {
+            Ok(value) => values.push(value),
+            Err(error) => errors.push(error),
+        }
+    }
+    if errors.is_empty() {
+        Ok(values)
+    } else {
+        Err(Error::join(errors))
+    }
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use transom::{
 };
 
 use super::args::{FormatArgs, PipelineArgs, TaskArgs};
-use super::{Console, Verdict};
+use super::{Console, Verdict, all};
 
 impl PipelineArgs {
     fn compile(&self, task: &Task, inputs: &Inputs, console: &Console) -> Result<Pipeline> {
@@ -183,41 +183,29 @@ impl Psi {
 
     /// Reports what is wrong with every list, not only with the first.
     fn read_lists(&self, console: &Console) -> Result<Vec<List>> {
-        let (mut lists, mut errors, mut seen) = (Vec::new(), Vec::new(), Vec::new());
-        for path in &self.lists {
+        let mut seen = Vec::new();
+        all(self.lists.iter().map(|path| {
             let real = path.canonicalize().unwrap_or_else(|_| path.clone());
             if seen.contains(&real) {
                 console.note(format!(
-                    "warning: {} is given more than once, and counts as that many parties",
+                    "warning: {} is given again, and counts as another party",
                     path.display()
                 ));
             }
             seen.push(real);
-            match List::read(path, &self.list_options) {
-                Ok(list)
-                    if self
-                        .max_items
-                        .is_some_and(|most| list.items.len() as u64 > most) =>
-                {
-                    let cause = format!("{} items are more than --max-items", list.items.len());
-                    errors.push(
-                        Error::new(cause)
-                            .in_file(path)
-                            .help("raise it, or leave it out"),
-                    );
-                }
-                Ok(list) => {
-                    list.notes.iter().for_each(|note| console.note(note));
-                    lists.push(list);
-                }
-                Err(error) => errors.push(error.into()),
+            let list = List::read(path, &self.list_options)?;
+            if self
+                .max_items
+                .is_some_and(|most| list.items.len() as u64 > most)
+            {
+                let cause = format!("{} items are more than --max-items", list.items.len());
+                return Err(Error::new(cause)
+                    .in_file(path)
+                    .help("raise it, or leave it out"));
             }
-        }
-        if errors.is_empty() {
-            Ok(lists)
-        } else {
-            Err(Error::join(errors))
-        }
+            list.notes.iter().for_each(|note| console.note(note));
+            Ok(list)
+        }))
     }
 }
 

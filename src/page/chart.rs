@@ -186,6 +186,8 @@ pub(crate) enum Style {
     Dots,
     /// Dots joined by a line.
     Line,
+    /// A faint line to compare points with.
+    Guide,
     /// A ring around points that other series drew.
     Rings,
 }
@@ -258,10 +260,19 @@ impl Plot {
                         .map(|at| (at, label.as_str())),
                 );
             }
-            if series.style == Style::Line {
-                canvas.draw(&PathElement::new(path.clone(), colour.stroke_width(2)))?;
+            let colour = if series.style == Style::Guide {
+                COLOURS[COLOURS.len() - 1]
+            } else {
+                colour
+            };
+            match series.style {
+                Style::Line => {
+                    canvas.draw(&PathElement::new(path.clone(), colour.stroke_width(2)))?
+                }
+                Style::Guide => canvas.draw(&PathElement::new(path.clone(), colour))?,
+                Style::Dots | Style::Rings => {}
             }
-            for &at in &path {
+            for &at in path.iter().filter(|_| series.style != Style::Guide) {
                 canvas.draw(&marker(at, series.style, colour))?;
             }
             legend.extend((!path.is_empty()).then_some((

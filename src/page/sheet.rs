@@ -93,6 +93,10 @@ impl Sheet {
         }
     }
 
+    pub(crate) fn width(&self) -> usize {
+        self.columns.len()
+    }
+
     /// A short row ends in blanks.
     pub(crate) fn push(&mut self, cells: impl IntoIterator<Item = Cell>) {
         let mut row: Vec<_> = cells.into_iter().collect();

@@ -1,0 +1,208 @@
+//! The built-in programs, and checking any program in the clear.
+
+use std::sync::Arc;
+
+use crate::language as dsl;
+use rayon::prelude::*;
+use serde::Serialize;
+use transom_ir::{self as ir, Element, Port, Program};
+
+use crate::page::{Cell, Page, Sheet};
+use crate::report::as_object;
+use crate::source::{self, Source};
+use crate::{Backend, Error, Inputs, Options, Pipeline, Problem, Result, Task, pipeline};
+
+/// What `transom list` shows.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Catalog {
+    /// Programs that yield a keystream or carry data.
+    pub ciphers: Vec<BuiltIn>,
+    /// Programs that describe one position of a workload.
+    pub circuits: Vec<BuiltIn>,
+}
+
+/// One built-in program.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct BuiltIn {
+    /// What to give as PROGRAM or `--cipher`.
+    pub name: String,
+    /// One line about it.
+    pub summary: String,
+    /// What `-D` can set, each with its default.
+    #[serde(serialize_with = "as_object")]
+    pub constants: Vec<(String, String)>,
+    /// Its inputs, each with its type.
+    #[serde(serialize_with = "as_object")]
+    pub inputs: Vec<(String, String)>,
+    /// The bits or field elements that one step yields.
+    pub block: usize,
+    /// The modulus, for a program over a prime field.
+    pub prime: Option<u64>,
+    /// What a cipher's file claims.
+    pub cipher_security_bits: Option<u32>,
+    /// Where it runs.
+    pub backends: Vec<Backend>,
+}
+
+impl Catalog {
+    /// Loads every built-in program, and finds out which backends take it.
+    pub fn built_in() -> Result<Self> {
+        let described = dsl::builtins().into_par_iter().map(BuiltIn::describe);
+        let programs = described.collect::<Result<Vec<_>>>()?.into_iter();
+        let (ciphers, circuits) =
+            programs.partition(|program| program.cipher_security_bits.is_some());
+        Ok(Self { ciphers, circuits })
+    }
+
+    /// The catalog for reading.
+    pub fn page(&self) -> Page {
+        let join = |pairs: &[(String, String)], separator: &str| {
+            let pairs: Vec<_> = pairs
+                .iter()
+                .map(|(name, value)| format!("{name}{separator}{value}"))
+                .collect();
+            Cell::text(pairs.join(", "))
+        };
+        let mut page = Page::new("Built-in programs");
+        for (title, programs) in [("Ciphers", &self.ciphers), ("Circuits", &self.circuits)] {
+            let mut sheet = Sheet::new([
+                "name",
+                "security",
+                "block",
+                "backends",
+                "inputs",
+                "constants",
+            ]);
+            for program in programs {
+                let backends: Vec<_> = program.backends.iter().map(Backend::to_string).collect();
+                sheet.push([
+                    Cell::text(&program.name),
+                    Cell::count_if_any(program.cipher_security_bits.unwrap_or(0).into()),
+                    Cell::count(program.block as u64),
+                    Cell::text(backends.join(" ")),
+                    join(&program.inputs, ": "),
+                    join(&program.constants, " = "),
+                ]);
+            }
+            page.table(title, sheet);
+        }
+        page
+    }
+}
+
+impl BuiltIn {
+    fn describe(entry: dsl::Entry) -> Result<Self> {
+        let program = source::load(&entry.name, &[])?;
+        let signature = &program.signature;
+        Ok(Self {
+            name: entry.name,
+            summary: entry.summary,
+            constants: entry.constants,
+            inputs: signature
+                .inputs
+                .iter()
+                .map(|port| (port.name.clone(), type_of(port)))
+                .collect(),
+            block: signature.output_scalars(),
+            prime: program.graph.prime,
+            cipher_security_bits: signature.cipher.as_ref().map(|cipher| cipher.security_bits),
+            backends: backends_of(program)?,
+        })
+    }
+}
+
+/// Gates and tables can express any program over bits. The others are asked, since they turn a
+/// program down quickly.
+fn backends_of(program: Program) -> Result<Vec<Backend>> {
+    let (task, options) = (
+        Task::Program(program.signature.name.clone()),
+        Options::default(),
+    );
+    let is_binary = program.graph.prime.is_none();
+    let source: Arc<ir::Pipeline> = Arc::new(source::alone(program));
+    let length = pipeline::length_of(&task, &options, &source, &Inputs::default())?;
+    let takes = |backend: &Backend| match backend {
+        Backend::Boolean | Backend::Shortint => is_binary,
+        _ => Pipeline::lower(&task, &options, &source, *backend, length).is_ok(),
+    };
+    let encrypted = Backend::ENCRYPTED.into_iter().filter(takes);
+    Ok([Backend::Clear].into_iter().chain(encrypted).collect())
+}
+
+fn type_of(port: &Port) -> String {
+    let element = match port.element {
+        Element::Bit => "bit".into(),
+        Element::Word(width) => format!("u{width}"),
+        Element::Prime(prime) => format!("zp({prime})"),
+    };
+    port.length
+        .map_or(element.clone(), |length| format!("[{element}; {length}]"))
+}
+
+/// What `transom check` found in one file that parses and type-checks.
+///
+/// ```
+/// let check = transom::Check::of("trivium", &[])?;
+/// assert!(check.passed && !check.tests.is_empty());
+/// # Ok::<(), transom::Error>(())
+/// ```
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// The PROGRAM as it was given.
+    pub program: String,
+    /// Its ciphers and circuits.
+    pub entries: Vec<String>,
+    /// Its own `test` blocks.
+    pub tests: Vec<Test>,
+    /// What is legal but doubtful.
+    pub warnings: Vec<Problem>,
+    /// Whether every test passed.
+    pub passed: bool,
+}
+
+/// One `test` block.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Test {
+    /// Its name in the file.
+    pub name: String,
+    /// Why it failed, if it did.
+    pub failure: Option<Problem>,
+}
+
+impl Check {
+    /// Checks the programs under `constants`, and runs the tests under the declared values.
+    pub fn of(program: &str, constants: &[(String, String)]) -> Result<Self> {
+        let mut check = Self {
+            program: program.into(),
+            entries: Vec::new(),
+            tests: Vec::new(),
+            warnings: Vec::new(),
+            passed: true,
+        };
+        match Source::open(program)? {
+            Source::Language(source) => {
+                let report = source.check(constants)?;
+                let test = |outcome: dsl::TestOutcome| Test {
+                    name: outcome.name,
+                    failure: outcome.failure.map(Problem::from),
+                };
+                check.entries = report.programs;
+                check.tests = report.tests.into_iter().map(test).collect();
+                check.warnings = report.warnings.0.into_iter().map(Problem::from).collect();
+                check.passed = check.tests.iter().all(|test| test.failure.is_none());
+            }
+            netlist => {
+                let netlist = netlist.program(constants)?;
+                netlist
+                    .verify()
+                    .map_err(|error| Error::new(error.to_string()).in_file(program))?;
+                check.entries.push(netlist.signature.name);
+            }
+        }
+        Ok(check)
+    }
+}

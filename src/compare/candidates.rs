@@ -1,0 +1,160 @@
+//! Loads each cipher once, and compiles it with the workload for each backend.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::language as dsl;
+use rayon::iter::Either;
+use rayon::prelude::*;
+use transom_ir::{self as ir, Program};
+
+use super::{BuiltIns, CompareOptions, Infeasible};
+use crate::options::NO_CIPHER;
+use crate::predict::{carrier, stream_modulus};
+use crate::{
+    Backend, Error, Inputs, Options, Pipeline, Progress, Result, Task, Uploader, defaults,
+    pipeline, source,
+};
+
+/// The programs of a pipeline, and the backends to try them on.
+type Candidate = (Arc<ir::Pipeline>, Vec<Backend>);
+
+pub(super) fn compile(
+    task: &Task,
+    options: &Options,
+    compare: &CompareOptions,
+    progress: &dyn Progress,
+) -> Result<(Vec<Pipeline>, Vec<Infeasible>)> {
+    let backends = match options.backend {
+        Some(Backend::Clear) => {
+            return Err(
+                Error::new("the clear backend has no cost to compare").help("leave out --backend")
+            );
+        }
+        Some(backend) => vec![backend],
+        None => Backend::ENCRYPTED.into(),
+    };
+    progress.step("loading the ciphers", 0.0);
+    let own = source::alone(source::load_task(task, options)?);
+    let length = pipeline::length_of(task, options, &own, &Inputs::default())?;
+    let candidates = candidates(own, options, compare, &backends)?;
+    let pairings = candidates
+        .iter()
+        .flat_map(|(source, backends)| backends.iter().map(move |&backend| (source, backend)));
+    let pairings: Vec<_> = pairings.collect();
+
+    progress.step(&format!("compiling {} pipelines", pairings.len()), 0.0);
+    // Every row uploads in the same way, or their sizes would not compare.
+    let options = Options {
+        uploader: options.uploader.or(Some(Uploader::PublicKey)),
+        ..options.clone()
+    };
+    let done = AtomicUsize::new(0);
+    Ok(pairings
+        .par_iter()
+        .with_max_len(1)
+        .partition_map(|&(source, backend)| {
+            let fits = Inputs::default().check(source, length);
+            let pipeline = fits.and_then(|()| {
+                Pipeline::lower(task, &options.moved_to(backend), source, backend, length)
+            });
+            progress
+                .advance((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / pairings.len() as f64);
+            match pipeline {
+                Ok(pipeline) => Either::Left(pipeline),
+                Err(error) => Either::Right(Infeasible {
+                    cipher: source
+                        .cipher
+                        .as_ref()
+                        .map(|cipher| cipher.signature.name.clone()),
+                    backend,
+                    reason: error.reason(),
+                }),
+            }
+        }))
+}
+
+fn candidates(
+    own: ir::Pipeline,
+    options: &Options,
+    compare: &CompareOptions,
+    backends: &[Backend],
+) -> Result<Vec<Candidate>> {
+    let (_, constants) = source::split_constants(&options.constants);
+    let named = compare
+        .ciphers
+        .iter()
+        .chain(&options.cipher)
+        .filter(|spec| *spec != NO_CIPHER);
+    let named: Vec<_> = named.collect();
+    if let ([], [(name, _), ..]) = (&named[..], &constants[..]) {
+        return Err(Error::new(format!(
+            "`cipher.{name}` is a constant of --cipher, and there is none"
+        )));
+    }
+    let mut ciphers = Vec::from_iter(own.cipher.clone().map(|cipher| (cipher, backends.to_vec())));
+    for spec in &named {
+        let mut cipher = source::load_cipher(spec, &constants)?;
+        // A user's file may well share its entry's name with another cipher.
+        cipher.signature.name.clone_from(spec);
+        ciphers.push((cipher, backends.to_vec()));
+    }
+    let is_new = |name: &String| {
+        !named.contains(&name) && own.cipher.iter().all(|own| own.signature.name != *name)
+    };
+    let mut built_in = built_in_ciphers(compare.built_ins, backends, is_new)?;
+    // A length counts bits or field elements, so a cipher compares only with those of its kind.
+    if let Some(own) = &own.cipher {
+        built_in.retain(|(cipher, _)| (stream_modulus(cipher) == 2) == (stream_modulus(own) == 2));
+    }
+    let direct = source::alone(
+        own.cipher
+            .as_ref()
+            .map_or_else(|| pipeline::last_program(&own).clone(), carrier),
+    );
+    let transciphered = ciphers
+        .into_iter()
+        .chain(built_in)
+        .map(|(cipher, backends)| {
+            (
+                ir::Pipeline {
+                    cipher: Some(cipher),
+                    workload: own.workload.clone(),
+                },
+                backends,
+            )
+        });
+    let all = [(direct, backends.to_vec())]
+        .into_iter()
+        .chain(transciphered);
+    Ok(all
+        .map(|(source, backends)| (Arc::new(source), backends))
+        .collect())
+}
+
+fn built_in_ciphers(
+    which: BuiltIns,
+    backends: &[Backend],
+    is_wanted: impl Fn(&String) -> bool,
+) -> Result<Vec<(Program, Vec<Backend>)>> {
+    let ciphers = dsl::builtins()
+        .into_iter()
+        .filter(|entry| entry.kind == dsl::Kind::Cipher);
+    let pairings = ciphers
+        .map(|entry| entry.name)
+        .filter(is_wanted)
+        .filter_map(|name| {
+            let pairs = |&backend: &Backend| match which {
+                BuiltIns::All => true,
+                BuiltIns::Usual => defaults::usual_cipher(backend) == Some(&name),
+                BuiltIns::None => false,
+            };
+            let backends: Vec<_> = backends.iter().copied().filter(pairs).collect();
+            (!backends.is_empty()).then_some((name, backends))
+        });
+    let pairings: Vec<_> = pairings.collect();
+    pairings
+        .into_par_iter()
+        .map(|(name, backends)| Ok((source::load(&name, &[])?, backends)))
+        .collect()
+}

@@ -1,0 +1,387 @@
+//! Ranks every pairing of cipher and backend for one workload.
+//!
+//! ```
+//! use transom::{Backend, CompareOptions, Comparison, Host, Options};
+//!
+//! let mut options = Options::on(Backend::Boolean);
+//! options.length = Some(1000);
+//! let (usual, host) = (CompareOptions::usual(), Host::default());
+//! let comparison = Comparison::of(&"threshold".into(), &options, &usual, &host, &())?;
+//! assert_eq!(comparison.pipelines.len(), 2);
+//! assert!(comparison.pipelines.iter().all(|entry| entry.pareto));
+//! # Ok::<(), transom::Error>(())
+//! ```
+
+mod candidates;
+mod measure;
+mod page;
+
+use serde::Serialize;
+
+pub use measure::Sample;
+
+use crate::predict::{break_even, label};
+use crate::report::{BreakEven, Costs, Parameters, Provenance};
+use crate::{Backend, Error, Host, Options, Pipeline, Progress, Result, Task, units};
+
+/// No cipher that claims less is recommended.
+const RECOMMENDED_SECURITY_BITS: u32 = 128;
+
+/// Which built-in ciphers take part, beside those that are named.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum BuiltIns {
+    /// Every one, on every backend
+    #[default]
+    All,
+    /// Each backend's usual cipher
+    Usual,
+    /// Only those that are named
+    None,
+}
+
+/// What to compare, and by what. [`Options::backend`] narrows a comparison to one backend.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CompareOptions {
+    /// More ciphers, by name or file. `cipher.NAME` constants apply to these.
+    pub ciphers: Vec<String>,
+    /// The built-in ciphers that take part.
+    pub built_ins: BuiltIns,
+    /// One party's link to the server, in bits a second.
+    pub bandwidth: f64,
+    /// Pipelines that need more bytes of memory are infeasible.
+    pub max_memory: Option<u64>,
+    /// How often to run a sample of each pipeline; 0 only predicts.
+    pub repeat: u32,
+    /// A pipeline whose shortest run is predicted to take more seconds is not sampled.
+    pub sample_limit: f64,
+    /// For the samples' keys and inputs.
+    pub seed: Option<u64>,
+}
+
+impl Default for CompareOptions {
+    fn default() -> Self {
+        Self {
+            ciphers: Vec::new(),
+            built_ins: BuiltIns::All,
+            bandwidth: 100e6,
+            max_memory: None,
+            repeat: 0,
+            sample_limit: 120.0,
+            seed: None,
+        }
+    }
+}
+
+impl CompareOptions {
+    /// A quick comparison: direct FHE, and each backend's usual cipher.
+    pub fn usual() -> Self {
+        Self {
+            built_ins: BuiltIns::Usual,
+            ..Self::default()
+        }
+    }
+}
+
+/// Where a figure comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Basis {
+    /// The cost model alone.
+    Predicted,
+    /// A run of the whole length.
+    Measured,
+    /// A shorter run, scaled by the cost model.
+    Extrapolated,
+}
+
+/// One feasible pipeline.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Entry {
+    /// `None` for direct FHE.
+    pub cipher: Option<String>,
+    /// What evaluates it.
+    pub backend: Backend,
+    /// The server's time.
+    pub seconds: f64,
+    /// The standard deviation of `seconds`, after two samples or more.
+    pub deviation: Option<f64>,
+    /// `seconds` and the time to send one upload: what the ranking is by.
+    pub total_seconds: f64,
+    /// Where those three come from. All that is in `predicted` is predicted.
+    pub basis: Basis,
+    /// Whether no other pipeline beats it in time, upload or memory without losing in another.
+    pub pareto: bool,
+    /// Security, failure and the scheme's parameters.
+    pub parameters: Parameters,
+    /// Every stage and size.
+    pub predicted: Costs,
+    /// The length from which it uploads less than direct FHE on its backend, predicted.
+    pub beats_direct_from: Option<u64>,
+    /// The length at which it and the recommendation draw level in total time, predicted.
+    pub break_even: Option<Crossing>,
+    /// What was run.
+    pub sample: Option<Sample>,
+    /// Why nothing was run, where a sample was asked for.
+    pub not_sampled: Option<String>,
+}
+
+/// A length at which the lead changes hands.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Crossing {
+    /// The pipeline that is ahead from this length on.
+    pub leader: String,
+    /// The other one, and the length.
+    #[serde(flatten)]
+    pub overtakes: BreakEven,
+}
+
+/// A pairing that cannot do the job.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Infeasible {
+    /// `None` for direct FHE.
+    pub cipher: Option<String>,
+    /// The backend that refuses it, or on which it is too large.
+    pub backend: Backend,
+    /// Why.
+    pub reason: String,
+}
+
+/// The pipeline to use.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Recommendation {
+    /// `None` for direct FHE.
+    pub cipher: Option<String>,
+    /// Its backend.
+    pub backend: Backend,
+    /// Why.
+    pub reason: String,
+}
+
+/// The result of `transom compare`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The task's name.
+    pub program: String,
+    /// Positions, or the scalars that a cipher carries.
+    pub length: u64,
+    /// How many parties upload.
+    pub parties: usize,
+    /// The threads that the seconds are for.
+    pub threads: usize,
+    /// What the predicted seconds rest on.
+    pub profile: Provenance,
+    /// In bits a second.
+    pub bandwidth: f64,
+    /// `None` where every feasible cipher claims too little.
+    pub recommendation: Option<Recommendation>,
+    /// The least total time first.
+    pub pipelines: Vec<Entry>,
+    /// Every other pairing.
+    pub infeasible: Vec<Infeasible>,
+}
+
+impl Comparison {
+    /// Compiles and predicts every pairing. A cipher as the task is compared by the data it carries.
+    pub fn of(
+        task: &Task,
+        options: &Options,
+        compare: &CompareOptions,
+        host: &Host,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        if compare.bandwidth.is_nan() || compare.bandwidth <= 0.0 {
+            return Err(Error::new("a bandwidth must be above 0"));
+        }
+        let (pipelines, mut infeasible) = candidates::compile(task, options, compare, progress)?;
+        let mut ranked = Vec::new();
+        for pipeline in &pipelines {
+            let entry = Entry::predict(pipeline, &pipelines, host);
+            match entry.exceeds(compare.max_memory) {
+                Some(refusal) => infeasible.push(refusal),
+                None => ranked.push((entry, pipeline)),
+            }
+        }
+        let Some(&(_, any)) = ranked.first() else {
+            let reasons = infeasible
+                .iter()
+                .take(8)
+                .map(|refusal| format!("\n  {}: {}", refusal.label(), refusal.reason));
+            return Err(Error::new(format!(
+                "no pipeline is feasible{}",
+                reasons.collect::<String>()
+            ))
+            .help("allow more memory, more backends or more ciphers"));
+        };
+        if compare.repeat > 0 {
+            measure::sample_all(&mut ranked, compare, host, progress)?;
+        }
+        let recommendation = rank(&mut ranked, compare.bandwidth, host);
+        Ok(Self {
+            program: task.name().into(),
+            length: any.length(),
+            parties: any.source.party_widths().len(),
+            threads: host.threads,
+            profile: host.profile.provenance(),
+            bandwidth: compare.bandwidth,
+            recommendation,
+            pipelines: ranked.into_iter().map(|(entry, _)| entry).collect(),
+            infeasible,
+        })
+    }
+
+    /// Whether every sample that ran equals the clear evaluation.
+    pub fn is_correct(&self) -> bool {
+        self.pipelines
+            .iter()
+            .flat_map(|entry| &entry.sample)
+            .all(|sample| sample.correct)
+    }
+}
+
+impl Entry {
+    fn predict(pipeline: &Pipeline, all: &[Pipeline], host: &Host) -> Self {
+        let report = pipeline.predict(host);
+        let is_baseline = |other: &&Pipeline| {
+            other.source.cipher.is_none() && other.backend() == report.backend.of_workloads()
+        };
+        let direct = all
+            .iter()
+            .find(is_baseline)
+            .filter(|_| report.cipher.is_some());
+        Self {
+            beats_direct_from: direct.and_then(|direct| pipeline.uploads_less_from(direct, host)),
+            cipher: report.cipher,
+            backend: report.backend,
+            seconds: report.predicted.server.seconds,
+            deviation: None,
+            total_seconds: 0.0,
+            basis: Basis::Predicted,
+            pareto: false,
+            parameters: report.parameters,
+            predicted: report.predicted,
+            break_even: None,
+            sample: None,
+            not_sampled: None,
+        }
+    }
+
+    /// The cipher and the backend, in words.
+    pub fn label(&self) -> String {
+        label(self.cipher.as_deref(), self.backend)
+    }
+
+    fn exceeds(&self, max_memory: Option<u64>) -> Option<Infeasible> {
+        let needed = self.predicted.bytes.peak_memory;
+        max_memory
+            .filter(|&most| needed > most)
+            .map(|most| Infeasible {
+                cipher: self.cipher.clone(),
+                backend: self.backend,
+                reason: format!(
+                    "it needs {} of memory, and the limit is {}",
+                    units::bytes(needed),
+                    units::bytes(most)
+                ),
+            })
+    }
+
+    fn objectives(&self) -> [f64; 3] {
+        let bytes = self.predicted.bytes;
+        [self.seconds, bytes.upload as f64, bytes.peak_memory as f64]
+    }
+
+    fn is_secure(&self) -> bool {
+        let claimed = self.parameters.cipher_security_bits;
+        claimed.is_none_or(|bits| bits >= RECOMMENDED_SECURITY_BITS)
+    }
+}
+
+impl Infeasible {
+    /// The cipher and the backend, in words.
+    pub fn label(&self) -> String {
+        label(self.cipher.as_deref(), self.backend)
+    }
+}
+
+fn transfer_seconds(costs: &Costs, bandwidth: f64) -> f64 {
+    8.0 * costs.bytes.upload as f64 / bandwidth
+}
+
+/// Sorts, marks the Pareto front, and sets every entry against the best secure one.
+fn rank(ranked: &mut [(Entry, &Pipeline)], bandwidth: f64, host: &Host) -> Option<Recommendation> {
+    let all: Vec<_> = ranked.iter().map(|(entry, _)| entry.objectives()).collect();
+    for (entry, _) in ranked.iter_mut() {
+        let own = entry.objectives();
+        let dominates =
+            |other: &[f64; 3]| *other != own && other.iter().zip(own).all(|(&a, b)| a <= b);
+        entry.pareto = !all.iter().any(dominates);
+        entry.total_seconds = entry.seconds + transfer_seconds(&entry.predicted, bandwidth);
+    }
+    ranked.sort_by(|(a, _), (b, _)| a.total_seconds.total_cmp(&b.total_seconds));
+    let place = ranked.iter().position(|(entry, _)| entry.is_secure())?;
+    let best = ranked[place].1;
+    let total = |pipeline: &Pipeline, length| {
+        let costs = pipeline.costs_at(length, host);
+        costs.server.seconds + transfer_seconds(&costs, bandwidth)
+    };
+    for (entry, other) in ranked.iter_mut() {
+        entry.break_even =
+            [(best, *other), (*other, best)]
+                .into_iter()
+                .find_map(|(leader, rival)| {
+                    let length =
+                        break_even(|length| total(leader, length) <= total(rival, length))?;
+                    (length > 1).then(|| Crossing {
+                        leader: leader.label(),
+                        overtakes: BreakEven {
+                            rival: rival.label(),
+                            measure: "time",
+                            length: Some(length),
+                        },
+                    })
+                });
+    }
+    let entries: Vec<_> = ranked.iter().map(|(entry, _)| entry).collect();
+    Some(recommend(&entries, place, bandwidth))
+}
+
+fn recommend(entries: &[&Entry], place: usize, bandwidth: f64) -> Recommendation {
+    let best = entries[place];
+    let mut reason = format!(
+        "the least total time: {} on the server, and {} to upload {} at {} Mbit/s",
+        units::seconds(best.seconds),
+        units::seconds(best.total_seconds - best.seconds),
+        units::bytes(best.predicted.bytes.upload),
+        units::rounded(bandwidth / 1e6)
+    );
+    if let Some(next) = entries[place + 1..].iter().find(|entry| entry.is_secure()) {
+        reason += &format!(
+            "; {} is next, at {}",
+            next.label(),
+            units::seconds(next.total_seconds)
+        );
+    }
+    if let Some(bits) = entries[0]
+        .parameters
+        .cipher_security_bits
+        .filter(|_| place > 0)
+    {
+        reason += &format!(
+            "; {} is faster, but claims only {bits} bits",
+            entries[0].label()
+        );
+    }
+    Recommendation {
+        cipher: best.cipher.clone(),
+        backend: best.backend,
+        reason,
+    }
+}

@@ -1,0 +1,238 @@
+//! Varies one parameter of a task, and predicts each point.
+//!
+//! ```
+//! use transom::sweep::{Sweep, SweepOptions};
+//! use transom::{Backend, Host, Options};
+//!
+//! let vary = SweepOptions::new("n=3,9".parse().unwrap());
+//! let options = Options::on(Backend::Boolean);
+//! let sweep = Sweep::of(&"threshold".into(), &options, &vary, &Host::default(), &())?;
+//! let bootstraps = |point: usize| sweep.points[point].report.as_ref().unwrap().predicted.server.bootstraps;
+//! assert!(bootstraps(0) < bootstraps(1));
+//! # Ok::<(), transom::Error>(())
+//! ```
+
+mod page;
+mod variable;
+
+use std::sync::Arc;
+
+use serde::Serialize;
+pub use variable::Variable;
+
+use crate::workload::{Shape, Synthetic};
+use crate::{
+    Error, Host, Inputs, Options, Pipeline, Progress, Report, Result, Task, pipeline, source, units,
+};
+
+const DEFAULT_COMMON_ITEMS: u64 = 10;
+
+/// What to vary, and the synthetic sets of `psi`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SweepOptions {
+    /// The parameter and its values.
+    pub variable: Variable,
+    /// Whether the threshold at each point is half the parties, rounded up.
+    pub half_threshold: bool,
+    /// The items that reach the threshold: by default 10, or a whole set if that is less.
+    pub common: Option<u64>,
+    /// Draws the sets, and keys the filters' hash.
+    pub seed: u64,
+}
+
+impl SweepOptions {
+    /// The defaults for one variable.
+    pub fn new(variable: Variable) -> Self {
+        Self {
+            variable,
+            half_threshold: false,
+            common: None,
+            seed: 0,
+        }
+    }
+}
+
+/// The result of `transom sweep`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Sweep {
+    /// The task's name.
+    pub program: String,
+    /// The parameter that varies.
+    pub variable: String,
+    /// One for each of its values.
+    pub points: Vec<Point>,
+}
+
+/// One value of the variable.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Point {
+    /// A number where it is one, and otherwise the text that was given.
+    pub value: serde_json::Value,
+    /// `psi` and `vote`: the size at this point.
+    pub shape: Option<Shape>,
+    /// The prediction, as `cost` gives it.
+    #[serde(flatten)]
+    pub report: Option<Report>,
+    /// Why there is none.
+    pub infeasible: Option<String>,
+    /// `psi`: what its filters find in synthetic sets.
+    pub accuracy: Option<Accuracy>,
+}
+
+/// One seeded intersection in the clear, beside what the filters' formula expects.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Accuracy {
+    /// The filter's positions.
+    pub filter_length: u64,
+    /// The positions that each item sets.
+    pub hashes: u32,
+    /// Items that reach the threshold.
+    pub true_items: u64,
+    /// The share of them that was reported.
+    pub recall: f64,
+    /// Other items that were reported.
+    pub false_items: u64,
+    /// Their share of all other items.
+    pub false_positive_rate: f64,
+    /// What the formula expects of `false_items`.
+    pub predicted_false_items: f64,
+    /// What it expects of `false_positive_rate`.
+    pub predicted_false_positive_rate: f64,
+}
+
+/// The task at one point.
+struct Setting {
+    task: Task,
+    options: Options,
+    common: Option<u64>,
+}
+
+impl Sweep {
+    /// A point that the backend refuses gets the reason. Bad input at any point is an error.
+    pub fn of(
+        task: &Task,
+        options: &Options,
+        sweep: &SweepOptions,
+        host: &Host,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        let Variable { name, values } = &sweep.variable;
+        let settings = values
+            .iter()
+            .map(|value| Setting::new(task, options, sweep, value));
+        let settings = settings.collect::<Result<Vec<_>>>()?;
+        progress.step(&format!("sweeping {name}"), 0.0);
+        let mut points = Vec::new();
+        for (setting, value) in settings.iter().zip(values) {
+            let (report, infeasible) = match setting.compile()? {
+                Ok(pipeline) => (Some(pipeline.predict(host)), None),
+                Err(refusal) => (None, Some(refusal.reason())),
+            };
+            points.push(Point {
+                value: value
+                    .parse::<u64>()
+                    .map_or_else(|_| value.as_str().into(), Into::into),
+                shape: setting.task.shape(),
+                report,
+                infeasible,
+                accuracy: setting.accuracy(sweep.seed, host)?,
+            });
+            progress.advance(points.len() as f64 / values.len() as f64);
+        }
+        if let Some(first) = settings
+            .first()
+            .filter(|_| points.iter().all(|point| point.report.is_none()))
+        {
+            // This repeats the refusal, now with a pairing that works.
+            Pipeline::compile(&first.task, &first.options)?;
+        }
+        Ok(Self {
+            program: task.name().into(),
+            variable: name.clone(),
+            points,
+        })
+    }
+}
+
+impl Setting {
+    fn new(task: &Task, options: &Options, sweep: &SweepOptions, value: &str) -> Result<Self> {
+        let name = sweep.variable.name.as_str();
+        let (mut task, mut options, mut common) = (task.clone(), options.clone(), sweep.common);
+        let count = || {
+            units::parse_count(value)
+                .map_err(|cause| Error::new(format!("{name} = {value}: {cause}")))
+        };
+        let is_psi = matches!(task, Task::Psi(..));
+        match (name, task.shape_mut()) {
+            ("length", None) => options.length = Some(count()?),
+            ("parties", Some(shape)) => shape.parties = count()? as usize,
+            ("threshold", Some(shape)) => shape.threshold = count()? as usize,
+            ("max-items" | "max_items", Some(shape)) => shape.max_items = count()?,
+            ("common", _) if is_psi => common = Some(count()?),
+            (_, Some(_)) if !name.starts_with("cipher.") => {
+                return Err(
+                    Error::new(format!("{} has no `{name}` to vary", task.name())).help(
+                        "vary parties, threshold, max-items, cipher.NAME or, for psi, common",
+                    ),
+                );
+            }
+            _ => options = options.define(name, value),
+        }
+        if let Some(shape) = task
+            .shape_mut()
+            .filter(|_| sweep.half_threshold && name != "threshold")
+        {
+            shape.threshold = shape.parties.div_ceil(2);
+        }
+        if common.is_some() && !is_psi {
+            return Err(Error::new("--common is for psi only").help("leave it out"));
+        }
+        options.check()?;
+        task.positions()?;
+        Ok(Self {
+            task,
+            options,
+            common,
+        })
+    }
+
+    /// The outer error is bad input, and the inner one the backend's refusal.
+    fn compile(&self) -> Result<Result<Pipeline>> {
+        let Self { task, options, .. } = self;
+        let source = Arc::new(source::load_pipeline(task, options)?);
+        let length = pipeline::length_of(task, options, &source, &Inputs::default())?;
+        let backend = pipeline::backend_of(options, &source);
+        let fits = Inputs::default().check(&source, length);
+        Ok(fits.and_then(|()| Pipeline::lower(task, options, &source, backend, length)))
+    }
+
+    fn accuracy(&self, seed: u64, host: &Host) -> Result<Option<Accuracy>> {
+        let (Some(bloom), Some(shape)) = (self.task.bloom(seed)?, self.task.shape()) else {
+            return Ok(None);
+        };
+        let common = self
+            .common
+            .unwrap_or(DEFAULT_COMMON_ITEMS.min(shape.max_items));
+        let sets = Synthetic {
+            shape,
+            common,
+            seed,
+        };
+        host.require_memory(sets.memory(&bloom))?;
+        let (found, expected) = (sets.evaluate(&bloom)?, sets.predict(&bloom));
+        Ok(Some(Accuracy {
+            filter_length: bloom.length,
+            hashes: bloom.hashes,
+            true_items: found.true_items,
+            recall: found.recall(),
+            false_items: found.false_items,
+            false_positive_rate: found.false_positive_rate(),
+            predicted_false_items: expected.false_items,
+            predicted_false_positive_rate: expected.false_positive_rate,
+        }))
+    }
+}

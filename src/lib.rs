@@ -31,6 +31,7 @@ mod destination;
 mod error;
 mod host;
 mod inputs;
+pub mod job;
 mod language;
 mod options;
 mod output;

@@ -5,6 +5,7 @@ mod console;
 mod pipeline;
 mod programs;
 mod survey;
+mod roles;
 
 use std::process::ExitCode;
 
@@ -55,6 +56,8 @@ enum Command {
     Compare(survey::Compare),
     /// Vary one parameter, and show cost and accuracy against it
     Sweep(survey::Sweep),
+    #[command(flatten)]
+    Role(roles::Role),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -87,6 +90,7 @@ impl Command {
             Self::Run(command) => command.run(console),
             Self::Psi(command) => command.run(console),
             Self::Vote(command) => command.run(console),
+            Self::Role(role) => role.run(console),
             Self::Completions { shell } => completions(shell, console),
         }
     }

@@ -173,10 +173,12 @@ impl<'a> Rows<'a> {
             line: self.line.saturating_add(line_breaks),
             ..*self
         };
+        let padded = after.rest.starts_with(char::is_whitespace);
         if self.separator != Separator::Blanks {
             after.skip_padding();
         }
-        let ends_cell = |c| c == '\n' || self.separator.matches(c) || self.opens_comment(c);
+        let ends_cell =
+            |c| c == '\n' || self.separator.matches(c) || (padded && self.opens_comment(c));
         let spills = line_breaks > 0 && self.separator == Separator::None;
         if spills || !after.rest.chars().next().is_none_or(ends_cell) {
             return None;

@@ -92,11 +92,14 @@ fn columns_are_found_under_any_separator_and_header() {
                 assert_eq!(items(&text, &column("2")), BOTH, "{text}");
             }
             assert_eq!(items(&rows, &column("2")), BOTH, "{rows}");
-            assert!(
-                refusal(&rows, &ListOptions::default())
-                    .message
-                    .contains("--column")
-            );
+            // Without --column, ` ; ` opens a comment.
+            if separator != " ; " {
+                assert!(
+                    refusal(&rows, &ListOptions::default())
+                        .message
+                        .contains("--column")
+                );
+            }
             assert!(refusal(&rows, &column("dst_ip")).message.contains("dst_ip"));
         }
     }

@@ -28,9 +28,13 @@ pub struct List {
 }
 
 impl List {
-    /// Reads a list file.
+    /// Reads a list file. Each note starts with the file's name.
     pub fn read(path: &Path, options: &ListOptions) -> Result<Self, InputError> {
-        text::read(path, |bytes| Self::parse(bytes, options))
+        let mut list = text::read(path, |bytes| Self::parse(bytes, options))?;
+        for note in &mut list.notes {
+            *note = format!("{}: {note}", path.display());
+        }
+        Ok(list)
     }
 
     /// Reads the contents of a list file.

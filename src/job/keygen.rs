@@ -1,0 +1,288 @@
+//! The key holder's first step: fix the job and make its keys.
+
+use std::path::PathBuf;
+
+use rand::RngCore;
+use transom_ir::{Mode, Phase, Program};
+use transom_runtime::{Keys, Randomness};
+
+use super::data::public_columns;
+use super::description::{BLOOM_HASH, Description, Psi, Terms, Workload, hex_digest, identify};
+use super::file::{Kind, Writer, check_output};
+use super::folder::{DESCRIPTION, EVALUATION_KEYS, PUBLIC_KEY, refuse_inside, refuse_secrets_in};
+use super::segments::{Segments, default_length};
+use super::{Job, Prediction};
+use crate::inputs::info;
+use crate::pipeline::last_program;
+use crate::workload::{Bloom, ItemKind};
+use crate::{Error, Host, Inputs, Pipeline, Progress, Result, Task, Uploader, units};
+
+/// Each segment is a checkpoint file, and an entry in the index of each direct upload.
+const MOST_SEGMENTS: u64 = 1 << 24;
+
+/// Where a new job goes, and what it fixes beyond its pipeline.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Keygen {
+    /// The job's folder.
+    pub folder: PathBuf,
+    /// The secret key's file, outside that folder.
+    pub secret: PathBuf,
+    /// What the lists of a `psi` job hold.
+    pub items: ItemKind,
+    /// Positions in each segment. By default the cost model chooses.
+    pub segment_length: Option<u64>,
+    /// Any of a circuit's public inputs, and the cipher's first counter.
+    pub inputs: Inputs,
+    /// Whether an existing job and secret key may be replaced.
+    pub overwrite: bool,
+}
+
+impl Keygen {
+    /// The defaults, which overwrite nothing.
+    pub fn new(folder: impl Into<PathBuf>, secret: impl Into<PathBuf>) -> Self {
+        Self {
+            folder: folder.into(),
+            secret: secret.into(),
+            items: ItemKind::default(),
+            segment_length: None,
+            inputs: Inputs::default(),
+            overwrite: false,
+        }
+    }
+
+    /// Refuses places that cannot or must not be written. `inputs` are the files being read.
+    pub fn check_places(&self, inputs: &[PathBuf]) -> Result<()> {
+        refuse_inside(&self.folder, &self.secret, Kind::SecretKey)?;
+        refuse_secrets_in(&self.folder)?;
+        check_output(&self.secret, Kind::SecretKey, inputs)?;
+        if self.folder.exists() && !self.folder.is_dir() {
+            return Err(Error::new("this is a file, but a job is a folder").in_file(&self.folder));
+        }
+        let is_own = |name: &str| name.starts_with(Writer::TEMPORARY_PREFIX);
+        let mut entries = self.folder.read_dir().into_iter().flatten().flatten();
+        let (taken, cause) = if self.overwrite {
+            return Ok(());
+        } else if self.secret.symlink_metadata().is_ok() {
+            (
+                &self.secret,
+                "this file exists, and a secret key is never overwritten unasked",
+            )
+        } else if entries.any(|entry| !entry.file_name().to_str().is_some_and(is_own)) {
+            (&self.folder, "this folder is not empty")
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(cause).in_file(taken).help(
+            "choose another path, or pass --force and lose whatever was encrypted for the old keys",
+        ))
+    }
+}
+
+impl Job {
+    /// Makes a job's keys from the system's randomness, and writes its folder and its secret key.
+    pub fn create(
+        pipeline: &Pipeline,
+        keygen: &Keygen,
+        host: &Host,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        Self::create_from(
+            pipeline,
+            keygen,
+            &mut Randomness::from_system(),
+            host,
+            progress,
+        )
+    }
+
+    pub(super) fn create_from(
+        pipeline: &Pipeline,
+        keygen: &Keygen,
+        random: &mut Randomness,
+        host: &Host,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        keygen.check_places(&[pipeline.files(), keygen.inputs.files()].concat())?;
+        let mut description = describe(pipeline, keygen, random.next_u64())?;
+        description
+            .cipher
+            .iter()
+            .filter_map(weakness)
+            .for_each(|text| progress.note(&text));
+
+        let prediction = description.predict(0..description.segments().count(), host);
+        announce(&prediction, host, progress);
+        let estimate = description.estimate(1, host);
+        host.require_memory(estimate.bytes.peak_memory)?;
+        progress.step("making keys", estimate.other.key_generation);
+        let keys = generate_keys(&description, random, host)?;
+
+        description.terms.public_key = hex_digest(&keys.public);
+        description.terms.evaluation_keys = hex_digest(&keys.evaluation);
+        write(description, &keys, keygen)
+    }
+}
+
+pub(super) fn generate_keys(
+    description: &Description,
+    random: &mut Randomness,
+    host: &Host,
+) -> Result<Keys> {
+    host.install(|| Ok(transom_runtime::scheme(&description.plan)?.generate_keys(random)?))
+}
+
+fn announce(prediction: &Prediction, host: &Host, progress: &dyn Progress) {
+    let cost = &prediction.predicted;
+    progress.note(&format!(
+        "the evaluation is predicted to take {} on {} threads, in {} of memory",
+        units::seconds(cost.server.seconds),
+        host.threads,
+        units::bytes(cost.bytes.peak_memory),
+    ));
+}
+
+/// All but the keys' digests.
+fn describe(pipeline: &Pipeline, keygen: &Keygen, seed: u64) -> Result<Description> {
+    let plan = pipeline.plan().ok_or_else(|| {
+        Error::new("the clear backend has no keys").help("choose another --backend")
+    })?;
+    if pipeline.options.uploader == Some(Uploader::KeyHolder) {
+        let cause = "the parties of a job have only the public key";
+        return Err(Error::new(cause).help("leave out --uploader"));
+    }
+    let (source, length) = (&pipeline.source, pipeline.length());
+    keygen.inputs.check(source, length)?;
+    let cipher = source.cipher.as_ref();
+    let usual_length = || default_length(plan, cipher, &source.party_widths(), length);
+    let terms = Terms {
+        workload: workload(&pipeline.task, keygen.items, seed)?,
+        segments: Segments {
+            length,
+            segment_length: keygen
+                .segment_length
+                .unwrap_or_else(usual_length)
+                .min(length),
+        },
+        counter: cipher.map_or(0, |cipher| keygen.inputs.counter(cipher)),
+        public_key: String::new(),
+        evaluation_keys: String::new(),
+    };
+    let signature = last_program(source).signature.clone();
+    let public_inputs = public_columns(&signature, &keygen.inputs, length)?;
+    let mut description = Description::new(
+        terms,
+        plan.clone(),
+        cipher.cloned(),
+        signature,
+        public_inputs,
+    );
+    fit_segments(&mut description, keygen.segment_length.is_some())?;
+    Ok(description)
+}
+
+fn workload(task: &Task, items: ItemKind, seed: u64) -> Result<Workload> {
+    Ok(match *task {
+        Task::Psi(shape, sizing) => Workload::Psi(Psi {
+            shape,
+            sizing,
+            bloom: Bloom::new(shape, sizing, seed)?,
+            hash: BLOOM_HASH.into(),
+            items,
+            normalisation: ItemKind::NORMALISATION,
+        }),
+        Task::Vote(shape) => Workload::Vote(shape),
+        Task::Program(_) => Workload::Program,
+    })
+}
+
+/// Lengthens segments that the user did not choose until each has a keystream of its own.
+fn fit_segments(description: &mut Description, chosen: bool) -> Result<()> {
+    if description.segments().segment_length == 0 {
+        return Err(Error::new("a segment cannot be empty").help("raise --segment-length"));
+    }
+    loop {
+        let Segments {
+            length,
+            segment_length,
+        } = description.segments();
+        let count = description.segments().count();
+        let possible = description.keystream_capacity(count.min(MOST_SEGMENTS))?;
+        if possible == count {
+            return Ok(());
+        }
+        if possible == 0 {
+            return Err(Error::new("no random nonce passes the cipher's assertions"));
+        }
+        if chosen {
+            let limit = match possible {
+                MOST_SEGMENTS => "a job may have",
+                _ => "the cipher has distinct nonces and counters for",
+            };
+            return Err(Error::new(format!(
+                "this makes {count} segments, and {limit} only {possible}"
+            ))
+            .help(format!(
+                "raise --segment-length to {} or more",
+                length.div_ceil(possible)
+            )));
+        }
+        description.terms.segments.segment_length = segment_length.saturating_mul(2).min(length);
+    }
+}
+
+fn weakness(cipher: &Program) -> Option<String> {
+    let (name, facts) = (&cipher.signature.name, info(cipher));
+    let has_nonce = cipher.signature.public_scalars(Phase::Setup) > 0;
+    if facts.security_bits < 128 {
+        Some(format!(
+            "warning: `{name}` claims only {} bits of security",
+            facts.security_bits
+        ))
+    } else if matches!(facts.mode, Mode::Block { .. }) && !has_nonce {
+        Some(format!(
+            "warning: `{name}` encrypts equal blocks alike, which the server can see"
+        ))
+    } else {
+        None
+    }
+}
+
+/// Nothing takes its name until all four files are on the disk, and the description comes last.
+fn write(description: Description, keys: &Keys, keygen: &Keygen) -> Result<Job> {
+    let folder = keygen.folder.clone();
+    std::fs::create_dir_all(&folder).map_err(|error| Error::io(&folder, error))?;
+    let frames = description.to_frames()?;
+    let id = identify(&frames);
+    let files = [
+        (
+            keygen.secret.clone(),
+            Kind::SecretKey,
+            std::slice::from_ref(&*keys.secret),
+        ),
+        (
+            folder.join(PUBLIC_KEY),
+            Kind::PublicKey,
+            std::slice::from_ref(&keys.public),
+        ),
+        (
+            folder.join(EVALUATION_KEYS),
+            Kind::EvaluationKeys,
+            std::slice::from_ref(&keys.evaluation),
+        ),
+        (folder.join(DESCRIPTION), Kind::Description, &frames[..]),
+    ];
+    let sealed = files.into_iter().map(|(path, kind, frames)| {
+        let mut writer = Writer::create(&path, kind, id)?;
+        frames.iter().try_for_each(|frame| writer.frame(frame))?;
+        writer.seal()
+    });
+    for file in sealed.collect::<Result<Vec<_>>>()? {
+        file.publish(keygen.overwrite)?;
+    }
+    Ok(Job {
+        folder,
+        id,
+        description,
+    })
+}

@@ -4,8 +4,8 @@ mod args;
 mod console;
 mod pipeline;
 mod programs;
-mod survey;
 mod roles;
+mod survey;
 
 use std::process::ExitCode;
 

@@ -117,6 +117,8 @@ impl Keygen {
         let pipeline = Pipeline::compile_for(&task, &options, &keygen.inputs)?;
         let job = Job::create(&pipeline, &keygen, &host, console.progress())?;
 
+        let advice = job.cheaper_pipeline(&pipeline, &host);
+        advice.iter().for_each(|advice| console.note(advice));
         let prediction = job.predict(Shard::WHOLE, &host);
         let (cost, bytes) = (&prediction.predicted, prediction.predicted.bytes);
         let lines = [
@@ -145,6 +147,7 @@ impl Keygen {
             "segments": job.segments(),
             "parameters": prediction.parameters,
             "predicted": cost,
+            "advice": advice,
         });
         report(
             console,

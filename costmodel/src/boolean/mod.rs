@@ -1,12 +1,52 @@
-//! Costs of the `boolean` backend.
+//! Costs of the `boolean` backend: its one parameter set, with its noise and sizes, and its times.
+
+pub mod noise;
+pub mod sizes;
 
 use serde::{Deserialize, Serialize};
+use tfhe::boolean::parameters::{BooleanParameters, PARAMETERS_ERROR_PROB_2_POW_MINUS_165_KS_PBS};
 
+/// `tfhe`'s default set fails at 2^-64. This one meets 2^-128, and its ciphertexts have a dimension
+/// that is a power of two, as a compact public key needs.
+pub const PARAMETERS: BooleanParameters = PARAMETERS_ERROR_PROB_2_POW_MINUS_165_KS_PBS;
+/// What `tfhe` states for [`PARAMETERS`].
+pub const SECURITY_BITS: u32 = 132;
+/// The dimension of the ciphertexts between gates.
+pub const DIMENSION: usize = PARAMETERS.glwe_dimension.0 * PARAMETERS.polynomial_size.0;
+/// The key switch that packs results for download has one level of this base.
+pub const PACKING_BASE_LOG: usize = 12;
+/// Result bits in one packed ciphertext.
+pub const PACKED_BITS: usize = PARAMETERS.polynomial_size.0;
+
+/// Seconds on one thread while the others are busy too, unless said otherwise.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Costs {}
+pub struct Costs {
+    /// With its key switch.
+    pub bootstrap: f64,
+    /// Copying and negating a ciphertext.
+    pub negation: f64,
+    /// Packing one bit for download.
+    pub packing: f64,
+    /// Wall time.
+    pub key_generation: f64,
+    /// Encrypting up to [`DIMENSION`] bits under the public key.
+    pub public_encryption: f64,
+    /// Encrypting one bit under the secret key.
+    pub secret_encryption: f64,
+    /// Decrypting up to [`PACKED_BITS`] bits.
+    pub decryption: f64,
+}
 
 impl Costs {
     pub fn reference() -> Self {
-        Self {}
+        Self {
+            bootstrap: 25e-3,
+            negation: 1e-6,
+            packing: 1.5e-3,
+            key_generation: 0.8,
+            public_encryption: 1e-3,
+            secret_encryption: 5e-6,
+            decryption: 0.3e-3,
+        }
     }
 }

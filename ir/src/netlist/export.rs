@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::NetlistError;
 use super::import::Wire;
-use crate::{Element, Graph, Node, NodeId, Phase, Port, Program, PublicProgram, Slot, Sort};
+use crate::{Element, Graph, Node, NodeId, Phase, Port, Program, Slot, Sort};
 
 #[derive(Clone, Copy)]
 pub(super) enum Gate {
@@ -84,12 +84,10 @@ impl Gates {
             by_phase[port.phase as usize].extend(&bus.wires);
             self.declare(bus);
         }
-        let is_passthrough =
-            *program.public == PublicProgram::passthrough(given[0].len(), given[1].len());
         let mut computed = Vec::new();
         for (_, node) in program.graph.iter() {
             if let Node::Public(_, slot) = *node {
-                let wire = match is_passthrough.then_some(slot) {
+                let wire = match program.public.copied_input(slot) {
                     Some(input) => given[input.phase as usize][input.index as usize],
                     None => self.input_wires + computed.len() as Wire,
                 };

@@ -1,30 +1,165 @@
-//! Plans of the `boolean` backend.
+//! Plans of the `boolean` backend, whose gates are those of `tfhe::boolean`.
+//!
+//! A gate on two ciphertexts is one bootstrap and a multiplexer on three is two. Everything that
+//! public bits decide is free, and no count depends on their values.
+
+mod estimate;
+mod lower;
+mod matrix;
 
 use serde::{Deserialize, Serialize};
-use transom_costmodel::{Estimate, Profile, Scenario};
-use transom_ir::{Pipeline, Segment};
+use transom_costmodel::boolean::noise;
+use transom_costmodel::{Estimate, Profile, Scenario, Stage};
+use transom_ir::{Phase, Pipeline, Segment};
 
-use crate::{BackendPlan, Error, Options};
+use crate::dataflow::{self, ClearId, Dataflow, Engine, Flows, Job, Kind};
+use crate::{Attribution, BackendPlan, Error, Options, Uploader};
+
+/// Every value is one bit, so a decrypted output can reveal nothing else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Gate {
+    /// A public bit as a ciphertext without a mask.
+    Clear(ClearId),
+    Not,
+    /// XOR with a public bit.
+    Flip(ClearId),
+    And,
+    Xor,
+    /// `[select, when_one, when_zero]`.
+    Mux,
+}
+
+impl Gate {
+    fn arity(self) -> usize {
+        match self {
+            Self::Clear(_) => 0,
+            Self::Not | Self::Flip(_) => 1,
+            Self::And | Self::Xor => 2,
+            Self::Mux => 3,
+        }
+    }
+}
+
+impl dataflow::Gate for Gate {
+    fn bootstraps(&self) -> u64 {
+        self.arity().saturating_sub(1) as u64
+    }
+
+    fn additions(&self, operands: usize) -> usize {
+        operands
+    }
+
+    fn public_phase(&self, clear_phase: impl Fn(ClearId) -> Phase) -> Phase {
+        match *self {
+            Self::Clear(bit) | Self::Flip(bit) => clear_phase(bit),
+            _ => Phase::Setup,
+        }
+    }
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Plan {}
+pub struct Plan {
+    pub flows: Flows<Gate>,
+    pub uploader: Uploader,
+    /// The bound that the plan was asked to meet.
+    log2_failure: f64,
+}
 
-pub fn lower(_pipeline: &Pipeline, _options: &Options) -> Result<Plan, Error> {
-    Err(Error::Unsupported(
-        "the boolean backend is not built".into(),
-    ))
+pub fn lower(pipeline: &Pipeline, options: &Options) -> Result<Plan, Error> {
+    let plan = Plan {
+        flows: Flows {
+            cipher: pipeline.cipher.as_ref().map(lower::program).transpose()?,
+            workload: pipeline.workload.as_ref().map(lower::program).transpose()?,
+        },
+        uploader: options.uploader,
+        log2_failure: options.log2_failure,
+    };
+    let failure = noise::log2_failure(plan.worst_variance());
+    if failure > options.log2_failure {
+        return Err(Error::Infeasible(format!(
+            "the boolean backend has one parameter set, which fails at 2^{failure:.1} and not at \
+             2^{}; the shortint backend searches for parameters",
+            options.log2_failure
+        )));
+    }
+    Ok(plan)
+}
+
+impl Plan {
+    /// A bound on the variance of every value. Gates refresh their operands and free operations
+    /// only move or negate them, so noise never accumulates.
+    fn value_variance(&self) -> f64 {
+        let ops = self.flows.iter().flat_map(|flow| &flow.ops);
+        let summands = ops.map(dataflow::Op::bootstraps).max().unwrap_or(0);
+        noise::fresh().max(summands as f64 * noise::bootstrapped())
+    }
+
+    /// The variance at the bootstrap or decryption most likely to fail.
+    fn worst_variance(&self) -> f64 {
+        let value = self.value_variance();
+        noise::at_gate(value).max(noise::at_decryption(value, u64::MAX))
+    }
+}
+
+fn verify_gates(flow: &Dataflow<Gate>) -> Result<(), Error> {
+    flow.verify_structure()?;
+    for (index, op) in flow.ops.iter().enumerate() {
+        let reads_list = |id: &dataflow::ValueId| flow.ops[id.index()].kind == Kind::List;
+        if let Kind::Gate(gate) = op.kind
+            && (op.operands.len() != gate.arity() || op.operands.iter().any(reads_list))
+        {
+            let problem = format!("operation {index} has the wrong operands for {gate:?}");
+            return Err(Error::InvalidPlan(problem));
+        }
+    }
+    Ok(())
 }
 
 impl BackendPlan for Plan {
     fn verify(&self) -> Result<(), Error> {
-        match *self {}
+        self.flows.iter().try_for_each(verify_gates)?;
+        if noise::log2_failure(self.worst_variance()) > self.log2_failure {
+            return Err(Error::InvalidPlan(
+                "its noise exceeds its failure bound".into(),
+            ));
+        }
+        Ok(())
     }
 
-    fn simulate(&self, _: &Segment, _: &[Vec<u64>]) -> Result<Vec<u64>, Error> {
-        match *self {}
+    fn simulate(&self, segment: &Segment, secrets: &[Vec<u64>]) -> Result<Vec<u64>, Error> {
+        self.flows.simulate(&Simulator, segment, secrets, |bit| bit)
     }
 
-    fn estimate(&self, _: Scenario, _: &Profile) -> Estimate {
-        match *self {}
+    fn estimate(&self, scenario: Scenario, profile: &Profile) -> Estimate {
+        estimate::estimate(self, scenario, profile)
+    }
+
+    fn attribution(&self) -> Vec<Attribution> {
+        self.flows.attribution()
+    }
+}
+
+struct Simulator;
+
+impl Engine<Gate> for Simulator {
+    type Value = u64;
+
+    fn evaluate(&self, _: Stage, jobs: &[Job<'_, Gate, u64>]) -> Vec<u64> {
+        let evaluate = |job: &Job<'_, Gate, u64>| {
+            let operand = |index: usize| *job.operands[index];
+            match *job.gate {
+                Gate::Clear(bit) => job.public.bit(bit).into(),
+                Gate::Not => operand(0) ^ 1,
+                Gate::Flip(bit) => operand(0) ^ u64::from(job.public.bit(bit)),
+                Gate::And => operand(0) & operand(1),
+                Gate::Xor => operand(0) ^ operand(1),
+                Gate::Mux => operand(if operand(0) == 1 { 1 } else { 2 }),
+            }
+        };
+        jobs.iter().map(evaluate).collect()
+    }
+
+    fn invert(&self, value: &u64) -> u64 {
+        value ^ 1
     }
 }

@@ -1,14 +1,125 @@
-//! Runs plans of the `boolean` backend.
+//! Runs plans of the `boolean` backend on the gates of `tfhe::boolean`.
 
-use transom_costmodel::boolean::Costs;
+mod calibrate;
+mod download;
+mod gates;
+mod keys;
+mod upload;
+
+use transom_ir::Segment;
+use transom_lowering::Uploader;
 use transom_lowering::boolean::Plan;
 
-use crate::{Error, Scheme};
+use crate::{Decrypted, Error, Keys, Meter, Randomness, ResultSink, Scheme, Server};
+pub(crate) use calibrate::calibrate;
+use download::Packer;
+use gates::Gates;
+use keys::ServerKeys;
+use upload::Upload;
 
 pub(crate) fn scheme(plan: &Plan) -> Result<Box<dyn Scheme + '_>, Error> {
-    match *plan {}
+    Ok(Box::new(Boolean { plan }))
 }
 
-pub(crate) fn calibrate() -> Result<Costs, Error> {
-    Ok(Costs::reference())
+struct Boolean<'a> {
+    plan: &'a Plan,
+}
+
+impl Scheme for Boolean<'_> {
+    fn generate_keys(&self, randomness: &mut Randomness) -> Result<Keys, Error> {
+        Ok(keys::generate(randomness))
+    }
+
+    fn encrypt(
+        &self,
+        key: &[u8],
+        _party: usize,
+        scalars: &[u64],
+        randomness: &mut Randomness,
+    ) -> Result<Vec<u8>, Error> {
+        if scalars.iter().any(|&scalar| scalar > 1) {
+            return Err(Error::Malformed(
+                "the boolean backend encrypts only bits".into(),
+            ));
+        }
+        match self.plan.uploader {
+            Uploader::PublicKey => upload::under_public_key(key, scalars, randomness),
+            Uploader::KeyHolder => upload::under_secret_key(key, scalars, randomness),
+        }
+    }
+
+    fn server(&self, evaluation_keys: &[u8]) -> Result<Box<dyn Server + '_>, Error> {
+        Ok(Box::new(BooleanServer {
+            plan: self.plan,
+            keys: ServerKeys::expand(evaluation_keys)?,
+        }))
+    }
+
+    fn decrypt(&self, secret_key: &[u8], chunk: &[u8]) -> Result<Decrypted, Error> {
+        download::decrypt(secret_key, chunk)
+    }
+}
+
+struct BooleanServer<'a> {
+    plan: &'a Plan,
+    keys: ServerKeys,
+}
+
+impl Server for BooleanServer<'_> {
+    fn evaluate(
+        &self,
+        segment: &Segment,
+        encrypted: &[&[u8]],
+        meter: &Meter,
+        sink: &mut ResultSink<'_>,
+    ) -> Result<(), Error> {
+        let flows = &self.plan.flows;
+        let bits = flows.encrypted_bits(segment.length);
+        if bits.len() != encrypted.len() {
+            let (expected, found) = (bits.len(), encrypted.len());
+            let message = format!("the plan takes {expected} uploads, but there are {found}");
+            return Err(Error::Malformed(message));
+        }
+        let open = |(bytes, bits)| Upload::open(self.plan, bytes, bits);
+        let uploads = encrypted.iter().copied().zip(bits).map(open);
+        let mut uploads = uploads.collect::<Result<Vec<_>, _>>()?;
+        let gates = Gates {
+            key: &self.keys.gates,
+            meter,
+        };
+        let mut packer = Packer::new(&self.keys.packing);
+        let mut flush = |packer: &mut Packer<'_>| match meter.time_packing(|| packer.pack()) {
+            Some(chunk) => sink(chunk),
+            None => Ok(()),
+        };
+        let take = |party: usize, count| Ok(uploads[party].by_ref().take(count).collect());
+        flows.run::<_, Error>(&gates, segment, take, |results| {
+            for result in results {
+                packer.push(&result);
+                if packer.is_full() {
+                    flush(&mut packer)?;
+                }
+            }
+            Ok(())
+        })?;
+        flush(&mut packer)
+    }
+}
+
+fn expect_length(what: &str, bytes: &[u8], expected: u64) -> Result<(), Error> {
+    if bytes.len() as u64 != expected {
+        let found = bytes.len();
+        let message = format!("{what} has {found} bytes, but the plan needs {expected}");
+        return Err(Error::Malformed(message));
+    }
+    Ok(())
+}
+
+fn words(bytes: &[u8]) -> Vec<u32> {
+    let words = bytes.as_chunks().0.iter();
+    words.map(|&word| u32::from_le_bytes(word)).collect()
+}
+
+fn push_words(bytes: &mut Vec<u8>, words: &[u32]) {
+    bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));
 }

@@ -1,0 +1,84 @@
+//! Downloads: up to [`PACKED_BITS`] results in one GLWE ciphertext, rounded to 16-bit numbers.
+//!
+//! A chunk holds the count of results, the mask, and as much of the body as has results.
+
+use tfhe::core_crypto::prelude::*;
+use transom_costmodel::boolean::{DIMENSION, PACKED_BITS, PARAMETERS, sizes};
+
+use super::expect_length;
+use super::gates::{Bit, decode, to_words};
+use super::keys::{MODULUS, SecretKey};
+use crate::{Decrypted, Error};
+
+const DROPPED_BITS: u32 = u32::BITS - u16::BITS;
+
+fn glwe(mut words: Vec<u32>) -> GlweCiphertextOwned<u32> {
+    words.resize(DIMENSION + PACKED_BITS, 0);
+    GlweCiphertext::from_container(words, PARAMETERS.polynomial_size, MODULUS)
+}
+
+pub(super) struct Packer<'a> {
+    key: &'a LwePackingKeyswitchKeyOwned<u32>,
+    waiting: Vec<u32>,
+}
+
+impl<'a> Packer<'a> {
+    pub fn new(key: &'a LwePackingKeyswitchKeyOwned<u32>) -> Self {
+        let waiting = Vec::new();
+        Self { key, waiting }
+    }
+
+    pub fn push(&mut self, result: &Bit) {
+        self.waiting.extend(to_words(result));
+    }
+
+    fn count(&self) -> usize {
+        self.waiting.len() / (DIMENSION + 1)
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.count() == PACKED_BITS
+    }
+
+    /// The chunk of the waiting results, if there are any.
+    pub fn pack(&mut self) -> Option<Vec<u8>> {
+        let count = Some(self.count()).filter(|&count| count > 0)?;
+        let size = LweSize(DIMENSION + 1);
+        let results = LweCiphertextList::from_container(&self.waiting[..], size, MODULUS);
+        let mut packed = glwe(Vec::new());
+        par_keyswitch_lwe_ciphertext_list_and_pack_in_glwe_ciphertext(
+            self.key,
+            &results,
+            &mut packed,
+        );
+        self.waiting.clear();
+        let round =
+            |word: &u32| (word.wrapping_add(1 << (DROPPED_BITS - 1)) >> DROPPED_BITS) as u16;
+        let rounded = packed.as_ref()[..DIMENSION + count].iter().map(round);
+        let numbers = std::iter::once(count as u16).chain(rounded);
+        Some(numbers.flat_map(u16::to_le_bytes).collect())
+    }
+}
+
+pub(super) fn decrypt(secret_key: &[u8], chunk: &[u8]) -> Result<Decrypted, Error> {
+    let key = SecretKey::read(secret_key)?;
+    let mut numbers = chunk.as_chunks().0.iter().map(|&n| u16::from_le_bytes(n));
+    let count = numbers.next().map(usize::from);
+    let Some(count @ 1..=PACKED_BITS) = count else {
+        return Err(Error::Malformed("a result is damaged".into()));
+    };
+    expect_length("a result", chunk, sizes::download(count as u64))?;
+    let packed = glwe(numbers.map(|n| u32::from(n) << DROPPED_BITS).collect());
+    let mut phases = PlaintextList::new(0, PlaintextCount(PACKED_BITS));
+    decrypt_glwe_ciphertext(&key.glwe(), &packed, &mut phases);
+    let (mut scalars, mut squares) = (Vec::new(), 0.0);
+    for &phase in &phases.as_ref()[..count] {
+        let (bit, error) = decode(phase);
+        squares += error * error;
+        scalars.push(bit.into());
+    }
+    Ok(Decrypted {
+        scalars,
+        noise_bits: (squares > 0.0).then(|| (squares / count as f64).log2()),
+    })
+}

@@ -1,7 +1,11 @@
 //! From programs to a plan.
 
-use transom_ir::Pipeline;
-use transom_lowering::{Backend, Error, Options, Plan};
+use rayon::prelude::*;
+use transom_costmodel::{Profile, Scenario};
+use transom_ir::{Pipeline, Program};
+use transom_lowering::{Backend, Error, Objective, Options, Plan};
+
+use crate::optimize::{self, Form};
 
 /// What one pass did to one program.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,15 +26,108 @@ pub struct Compiled {
     pub passes: Vec<PassReport>,
 }
 
+/// Optimises a pipeline in several ways, lowers each, and keeps the plan that costs least. The
+/// result is the same on every machine and thread count.
 pub fn compile(pipeline: &Pipeline, options: &Options) -> Result<Compiled, Error> {
-    for program in pipeline.programs() {
-        program.verify()?;
+    pipeline.programs().try_for_each(Program::verify)?;
+    let mut candidates = optimized(pipeline, options)?;
+    if options.backend == Backend::Clear {
+        return Ok(candidates.swap_remove(0));
     }
-    let optimized = crate::field::candidates(pipeline, options)?.remove(0);
-    let plan = (options.backend != Backend::Clear).then(|| Plan::lower(&optimized, options));
-    Ok(Compiled {
-        optimized,
-        plan: plan.transpose()?,
-        passes: Vec::new(),
+    if options.backend == Backend::Bfv {
+        candidates = in_field_forms(candidates, options)?;
+    }
+    cheapest(candidates, options)
+}
+
+/// Each form of the cipher with each form of the workload, not yet lowered.
+fn optimized(pipeline: &Pipeline, options: &Options) -> Result<Vec<Compiled>, Error> {
+    let (ciphers, workloads) = rayon::join(
+        || forms(pipeline.cipher.as_ref(), options),
+        || forms(pipeline.workload.as_ref(), options),
+    );
+    let (ciphers, workloads) = (ciphers?, workloads?);
+    let mut candidates = Vec::new();
+    for cipher in &ciphers {
+        for workload in &workloads {
+            let [cipher_program, workload_program] =
+                [cipher, workload].map(|form| form.as_ref().map(|form| form.program.clone()));
+            let passes = cipher
+                .iter()
+                .chain(workload)
+                .flat_map(|form| form.passes.clone());
+            candidates.push(Compiled {
+                optimized: Pipeline {
+                    cipher: cipher_program,
+                    workload: workload_program,
+                },
+                plan: None,
+                passes: passes.collect(),
+            });
+        }
+    }
+    Ok(candidates)
+}
+
+fn forms(program: Option<&Program>, options: &Options) -> Result<Vec<Option<Form>>, Error> {
+    Ok(match program {
+        Some(program) if options.optimize => optimize::forms(program, options.backend)?
+            .into_iter()
+            .map(Some)
+            .collect(),
+        _ => vec![program.map(|program| Form {
+            program: program.clone(),
+            passes: Vec::new(),
+        })],
     })
+}
+
+fn in_field_forms(candidates: Vec<Compiled>, options: &Options) -> Result<Vec<Compiled>, Error> {
+    let mut forms = Vec::new();
+    for candidate in candidates {
+        for optimized in crate::field::candidates(&candidate.optimized, options)? {
+            forms.push(Compiled {
+                optimized,
+                plan: None,
+                passes: candidate.passes.clone(),
+            });
+        }
+    }
+    Ok(forms)
+}
+
+/// Lowers each candidate. The first of equals wins, and the first error if none can be lowered.
+fn cheapest(candidates: Vec<Compiled>, options: &Options) -> Result<Compiled, Error> {
+    let has_rivals = candidates.len() > 1;
+    let lower = |mut candidate: Compiled| {
+        let plan = Plan::lower(&candidate.optimized, options)?;
+        let cost = has_rivals.then(|| cost(&plan, options));
+        candidate.plan = Some(plan);
+        Ok((cost, candidate))
+    };
+    let lowered = candidates.into_par_iter().with_max_len(1).map(lower);
+    let best = lowered.reduce_with(|first, second| match (&first, &second) {
+        (Ok((a, _)), Ok((b, _))) if b < a => second,
+        (Err(_), Ok(_)) => second,
+        _ => first,
+    });
+    let nothing = || Err(Error::Unsupported("there is nothing to lower".into()));
+    Ok(best.unwrap_or_else(nothing)?.1)
+}
+
+/// What is to be minimised, with the server's time to break ties.
+fn cost(plan: &Plan, options: &Options) -> (u64, f64) {
+    let profile = Profile::reference();
+    let scenario = Scenario {
+        length: options.length,
+        threads: profile.machine.threads,
+    };
+    let estimate = plan.estimate(scenario, &profile);
+    let server = estimate.stages.server();
+    let objective = match options.minimize {
+        Objective::Time => 0,
+        Objective::Bootstraps => server.tally.bootstraps,
+        Objective::Upload => estimate.bytes.encrypted.iter().copied().max().unwrap_or(0),
+    };
+    (objective, server.seconds)
 }

@@ -1,6 +1,17 @@
 //! Transom's optimiser and compilation driver.
+//!
+//! [`compile`] takes verified programs to a backend's plan. This crate knows no keys and no terminal.
 
+mod check;
+mod cost;
 mod driver;
 mod field;
+mod linear;
+mod local;
+mod network;
+mod optimize;
+mod sums;
+mod symmetric;
+mod truth;
 
 pub use driver::{Compiled, PassReport, compile};

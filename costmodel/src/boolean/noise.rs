@@ -42,6 +42,9 @@ pub fn bootstrapped() -> f64 {
 
 /// At the blind rotation of a gate whose operands have at most this variance, and may be one
 /// ciphertext. XOR doubles its operands, but also its margin, so AND is the worst case.
+///
+/// The failure probability that `tfhe` publishes for its set is that of an error twice as large.
+/// The variance is scaled to match, so as never to promise more than the library does.
 pub fn at_gate(operand: f64) -> f64 {
     let key_switch = lwe_keyswitch::keyswitch_additive_variance_132_bits_security_gaussian(
         LweDimension(DIMENSION),
@@ -52,7 +55,7 @@ pub fn at_gate(operand: f64) -> f64 {
         MODULUS,
     );
     let rotations = 2.0 * PARAMETERS.polynomial_size.0 as f64;
-    4.0 * operand + key_switch.0 + rounding(PARAMETERS.lwe_dimension, rotations)
+    4.0 * (4.0 * operand + key_switch.0 + rounding(PARAMETERS.lwe_dimension, rotations))
 }
 
 /// At the decryption of a result of this variance, in a download of this many bits.
@@ -99,8 +102,7 @@ mod tests {
 
     #[test]
     fn the_worst_gate_fails_as_rarely_as_the_library_says() {
-        // The library states its figure for half of our margin.
-        let failure = log2_failure(4.0 * at_gate(2.0 * bootstrapped()));
+        let failure = log2_failure(at_gate(2.0 * bootstrapped()));
         assert!((failure + 166.8).abs() < 4.0, "{failure}");
     }
 

@@ -1,0 +1,93 @@
+//! Rewrites a network one gate at a time, wherever a small window around the gate has a cheaper form.
+//!
+//! A rewrite is paid for by the gates that only the old form needed, and may use any other gate of
+//! the window for nothing.
+
+mod editor;
+mod egraph;
+mod search;
+mod tables;
+mod window;
+
+use std::rc::Rc;
+
+use crate::cost::GateCosts;
+use crate::network::{Gate, Network, Wire};
+use editor::Editor;
+pub(crate) use egraph::Saturator;
+use search::Search;
+use window::Window;
+
+/// A replacement for a gate. Its wires count the cells of the gate's window.
+#[derive(Clone, Debug)]
+enum Term {
+    Wire(Wire),
+    Gate {
+        gate: Gate,
+        operands: Rc<[Term]>,
+        inverted: bool,
+    },
+}
+
+impl Term {
+    fn gate(gate: Gate, operands: impl Into<Rc<[Term]>>) -> Self {
+        Self::Gate {
+            gate,
+            operands: operands.into(),
+            inverted: false,
+        }
+    }
+
+    fn invert_if(mut self, invert: bool) -> Self {
+        match &mut self {
+            Self::Wire(wire) => *wire = wire.invert_if(invert),
+            Self::Gate { inverted, .. } => *inverted ^= invert,
+        }
+        self
+    }
+}
+
+/// How hard one sweep of resubstitution looks.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Effort {
+    /// The most inputs of a window.
+    pub leaves: usize,
+    /// The most gates beside the root's own cone that a replacement may read.
+    pub neighbours: usize,
+    /// The most gates above the root that are searched for assignments where it does not matter.
+    pub observers: usize,
+    /// The most gates on a path through a replacement.
+    pub depth: u32,
+    /// With a seed, gates also take other forms of equal cost, which opens new ways down.
+    pub shuffle: Option<usize>,
+}
+
+/// Expresses each gate anew by the other gates of its window, which it knows by their truth tables.
+/// This is what finds the XORs, multiplexers and majorities in AND-inverter netlists.
+pub(crate) fn resubstitute(network: &Network, costs: GateCosts, effort: Effort) -> Network {
+    sweep(network, costs, |editor, window, root| {
+        window.cut(editor, root, effort.leaves);
+        window.add_observers(editor, effort.observers, effort.leaves);
+        window.add_neighbours(editor, effort.neighbours);
+        Search::new(window, editor, effort).cheaper_root()
+    })
+}
+
+/// Replaces each secret gate for which `improve` fills the window and returns a term.
+fn sweep(
+    network: &Network,
+    costs: GateCosts,
+    mut improve: impl FnMut(&Editor, &mut Window, usize) -> Option<Term>,
+) -> Network {
+    let mut editor = Editor::new(network, costs);
+    let mut window = Window::default();
+    for root in 0..network.cells.len() {
+        if editor.is_small_gate(root)
+            && editor.cell(root).secret
+            && let Some(term) = improve(&editor, &mut window, root)
+        {
+            editor.replace(root, &term, &window.wires());
+        }
+    }
+    editor.finish()
+}

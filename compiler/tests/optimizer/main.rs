@@ -1,0 +1,44 @@
+//! The optimiser and the `boolean` lowering, through `compile`.
+
+mod netlists;
+mod properties;
+
+use transom_compiler::{Compiled, compile};
+use transom_costmodel::{Profile, Scenario, Stages};
+use transom_ir::{Pipeline, Program};
+use transom_lowering::{Backend, Options};
+
+fn alone(program: &Program) -> Pipeline {
+    let is_cipher = program.signature.cipher.is_some();
+    Pipeline {
+        cipher: is_cipher.then(|| program.clone()),
+        workload: (!is_cipher).then(|| program.clone()),
+    }
+}
+
+fn compiled(program: &Program, backend: Backend, optimize: bool) -> Compiled {
+    let options = Options {
+        optimize,
+        ..Options::new(backend)
+    };
+    compile(&alone(program), &options).unwrap()
+}
+
+fn optimized(program: &Program, backend: Backend) -> Program {
+    let pipeline = compiled(program, backend, true).optimized;
+    pipeline.cipher.or(pipeline.workload).unwrap()
+}
+
+/// On `boolean`, for one block or position.
+fn bootstraps(program: &Program, optimize: bool) -> Stages<u64> {
+    let plan = compiled(program, Backend::Boolean, optimize).plan.unwrap();
+    let (length, threads) = (1, 1);
+    let stages = plan
+        .estimate(Scenario { length, threads }, &Profile::reference())
+        .stages;
+    Stages {
+        setup: stages.setup.tally.bootstraps,
+        stream: stages.stream.tally.bootstraps,
+        workload: stages.workload.tally.bootstraps,
+    }
+}

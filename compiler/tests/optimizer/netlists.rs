@@ -1,0 +1,103 @@
+//! What the optimiser makes of circuits given as AND-inverter netlists.
+
+use transom_ir::{Node, Program, netlist};
+use transom_lowering::Backend;
+
+use crate::{bootstraps, optimized};
+
+/// Writes an AIGER file. A literal is twice its variable, plus one if it is inverted.
+struct Aig {
+    inputs: u32,
+    gates: Vec<[u32; 2]>,
+}
+
+impl Aig {
+    fn with_inputs(inputs: u32) -> (Self, Vec<u32>) {
+        let gates = Vec::new();
+        (
+            Self { inputs, gates },
+            (1..=inputs).map(|v| 2 * v).collect(),
+        )
+    }
+
+    fn and(&mut self, a: u32, b: u32) -> u32 {
+        self.gates.push([a, b]);
+        2 * (self.inputs + self.gates.len() as u32)
+    }
+
+    fn or(&mut self, a: u32, b: u32) -> u32 {
+        self.and(a ^ 1, b ^ 1) ^ 1
+    }
+
+    fn mux(&mut self, select: u32, one: u32, zero: u32) -> u32 {
+        let (one, zero) = (self.and(select, one), self.and(select ^ 1, zero));
+        self.or(one, zero)
+    }
+
+    fn xor(&mut self, a: u32, b: u32) -> u32 {
+        self.mux(a, b ^ 1, b)
+    }
+
+    fn program(&self, outputs: &[u32]) -> Program {
+        let (inputs, gates) = (self.inputs, self.gates.len() as u32);
+        let mut text = format!(
+            "aag {} {inputs} 0 {} {gates}\n",
+            inputs + gates,
+            outputs.len()
+        );
+        for literal in (1..=inputs).map(|v| 2 * v).chain(outputs.iter().copied()) {
+            text += &format!("{literal}\n");
+        }
+        for (variable, [a, b]) in (inputs + 1..).zip(&self.gates) {
+            text += &format!("{} {a} {b}\n", 2 * variable);
+        }
+        netlist::read("netlist", text.as_bytes()).unwrap()
+    }
+}
+
+fn adder(width: u32) -> Program {
+    let (mut aig, inputs) = Aig::with_inputs(2 * width + 1);
+    let (mut carry, mut outputs) = (inputs[0], Vec::new());
+    for &[a, b] in inputs[1..].as_chunks().0 {
+        let differ = aig.xor(a, b);
+        outputs.push(aig.xor(differ, carry));
+        let (generate, propagate) = (aig.and(a, b), aig.and(differ, carry));
+        carry = aig.or(generate, propagate);
+    }
+    outputs.push(carry);
+    aig.program(&outputs)
+}
+
+#[test]
+fn an_adder_takes_four_bootstraps_a_bit() {
+    assert_eq!(bootstraps(&adder(16), false).workload, 9 * 16);
+    assert_eq!(bootstraps(&adder(16), true).workload, 4 * 16);
+}
+
+#[test]
+fn a_sorting_network_for_one_output_is_a_symmetric_function() {
+    let (mut aig, mut wires) = Aig::with_inputs(13);
+    for end in (1..wires.len()).rev() {
+        for index in 0..end {
+            let (a, b) = (wires[index], wires[index + 1]);
+            (wires[index], wires[index + 1]) = (aig.and(a, b), aig.or(a, b));
+        }
+    }
+    let graph = optimized(&aig.program(&[wires[4]]), Backend::Clear).graph;
+    let Node::Symmetric { table, .. } = &graph[graph.outputs[0]] else {
+        panic!("{graph}");
+    };
+    assert!((0..=13).all(|ones| table[ones] == (ones >= 9)));
+}
+
+#[test]
+fn a_linear_layer_is_shortened_by_cancellation() {
+    // Each output lacks one input: n - 1 XORs for the sum of all, and one for each output at most.
+    let (mut aig, inputs) = Aig::with_inputs(12);
+    let all_but = |left_out: &u32| {
+        let others = inputs.iter().copied().filter(|input| input != left_out);
+        others.reduce(|a, b| aig.xor(a, b)).unwrap()
+    };
+    let outputs: Vec<_> = inputs.iter().map(all_but).collect();
+    assert!(bootstraps(&aig.program(&outputs), true).workload <= 23);
+}

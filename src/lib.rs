@@ -24,6 +24,7 @@
 //! # Ok::<(), transom::Error>(())
 //! ```
 
+mod break_even;
 mod catalog;
 pub mod compare;
 mod defaults;

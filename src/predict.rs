@@ -6,6 +6,7 @@ use transom_costmodel::{Estimate, Scenario};
 use transom_ir::{self as ir, Element, Node, OriginId, Phase, Port, Program, Slot, Sort};
 use transom_lowering::Plan;
 
+use crate::break_even::break_even;
 use crate::pipeline::last_program;
 use crate::report::{BreakEven, Costs, Direct, Noise, Parameters, Sizes};
 use crate::{Backend, Host, Pipeline, Report, defaults, inputs, packing, source, units};
@@ -52,7 +53,7 @@ impl Pipeline {
             report.overtakes.push(BreakEven {
                 rival: rival.label(),
                 measure: "time",
-                length: break_even(|length| seconds(self, length) <= seconds(&rival, length)),
+                length: break_even(|length| seconds(self, length) - seconds(&rival, length)),
             });
         }
         if let Some(direct) = self.direct_baseline() {
@@ -85,7 +86,7 @@ impl Pipeline {
 
     pub(crate) fn uploads_less_from(&self, rival: &Self, host: &Host) -> Option<u64> {
         let upload = |pipeline: &Self, length| pipeline.costs_at(length, host).bytes.upload;
-        break_even(|length| upload(self, length) <= upload(rival, length))
+        break_even(|length| upload(self, length) as f64 - upload(rival, length) as f64)
     }
 
     /// The cipher and the backend, in words.
@@ -171,25 +172,6 @@ pub(crate) fn carrier(cipher: &Program) -> Program {
         public: Arc::new(ir::PublicProgram::passthrough(0, 0)),
         graph,
     }
-}
-
-/// The length from which `is_ahead` holds. Batches make costs step, so of several lengths where
-/// the lead changes this finds one in the last octave that has any.
-pub(crate) fn break_even(is_ahead: impl Fn(u64) -> bool) -> Option<u64> {
-    const LONGEST: u32 = 40;
-    let Some(behind) = (0..=LONGEST).rev().find(|&power| !is_ahead(1 << power)) else {
-        return Some(1);
-    };
-    let (mut behind, mut ahead) = (behind < LONGEST).then_some((1 << behind, 2 << behind))?;
-    while ahead - behind > 1 {
-        let middle = u64::midpoint(behind, ahead);
-        *(if is_ahead(middle) {
-            &mut ahead
-        } else {
-            &mut behind
-        }) = middle;
-    }
-    Some(ahead)
 }
 
 pub(crate) fn estimate(plan: Option<&Plan>, length: u64, host: &Host) -> Estimate {
@@ -362,16 +344,4 @@ fn clear_data(
         None => outputs,
     };
     (8.0 * (public + outputs + passing)) as u64
-}
-
-#[cfg(test)]
-mod tests {
-    use super::break_even;
-
-    #[test]
-    fn break_even_is_the_first_length_of_a_lasting_lead() {
-        assert_eq!(break_even(|length| 1000 + length <= 3 * length), Some(500));
-        assert_eq!(break_even(|_| true), Some(1));
-        assert_eq!(break_even(|length| length < 100), None);
-    }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Basis, CompareOptions, Entry};
-use crate::predict::break_even;
+use crate::break_even::break_even;
 use crate::report::Costs;
 use crate::{Error, Host, Pipeline, Progress, Result, RunOptions, units};
 
@@ -102,7 +102,7 @@ fn shortened(pipeline: &Pipeline, limit: f64, host: &Host) -> Result<Pipeline> {
         )));
     }
     let budget = shortest.total_seconds() + SAMPLE_SECONDS;
-    let too_long = break_even(|length| pipeline.costs_at(length, host).total_seconds() > budget);
+    let too_long = break_even(|length| budget - pipeline.costs_at(length, host).total_seconds());
     let short = pipeline.with_length(
         too_long
             .map_or(u64::MAX, |length| length - 1)

@@ -16,11 +16,13 @@ mod candidates;
 mod measure;
 mod page;
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 pub use measure::Sample;
 
-use crate::predict::{break_even, label};
+use crate::break_even::break_even;
+use crate::predict::label;
 use crate::report::{BreakEven, Costs, Parameters, Provenance};
 use crate::{Backend, Error, Host, Options, Pipeline, Progress, Result, Task, units};
 
@@ -202,8 +204,10 @@ impl Comparison {
         }
         let (pipelines, mut infeasible) = candidates::compile(task, options, compare, progress)?;
         let mut ranked = Vec::new();
-        for pipeline in &pipelines {
-            let entry = Entry::predict(pipeline, &pipelines, host);
+        let entries = pipelines
+            .par_iter()
+            .map(|pipeline| Entry::predict(pipeline, &pipelines, host));
+        for (entry, pipeline) in entries.collect::<Vec<_>>().into_iter().zip(&pipelines) {
             match entry.exceeds(compare.max_memory) {
                 Some(refusal) => infeasible.push(refusal),
                 None => ranked.push((entry, pipeline)),
@@ -332,13 +336,12 @@ fn rank(ranked: &mut [(Entry, &Pipeline)], bandwidth: f64, host: &Host) -> Optio
         let costs = pipeline.costs_at(length, host);
         costs.server.seconds + transfer_seconds(&costs, bandwidth)
     };
-    for (entry, other) in ranked.iter_mut() {
+    ranked.par_iter_mut().for_each(|(entry, other)| {
         entry.break_even =
             [(best, *other), (*other, best)]
                 .into_iter()
                 .find_map(|(leader, rival)| {
-                    let length =
-                        break_even(|length| total(leader, length) <= total(rival, length))?;
+                    let length = break_even(|length| total(leader, length) - total(rival, length))?;
                     (length > 1).then(|| Crossing {
                         leader: leader.label(),
                         overtakes: BreakEven {
@@ -348,7 +351,7 @@ fn rank(ranked: &mut [(Entry, &Pipeline)], bandwidth: f64, host: &Host) -> Optio
                         },
                     })
                 });
-    }
+    });
     let entries: Vec<_> = ranked.iter().map(|(entry, _)| entry).collect();
     Some(recommend(&entries, place, bandwidth))
 }

@@ -1,12 +1,14 @@
-//! Costs of the `bfv` backend.
+//! Costs of the `bfv` backend: secure parameters, noise, sizes and times.
 
-use serde::{Deserialize, Serialize};
+mod costs;
+mod noise;
+mod parameters;
+mod sizes;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Costs {}
-
-impl Costs {
-    pub fn reference() -> Self {
-        Self {}
-    }
-}
+pub use costs::{Costs, Line, Operation};
+pub use noise::{add_coherent, add_independent};
+pub use parameters::{
+    AUXILIARY_PRIME_BITS, DEGREES, ERROR_VARIANCE, MAX_DOT_TERMS, MAX_LIMB_BITS, Parameters,
+    SECURITY_BITS, modulus_cap,
+};
+pub use sizes::{COUNT_BYTES, ENVELOPE_BYTES, SEED_BYTES};

@@ -1,28 +1,39 @@
 //! Plans of the `bfv` backend.
+//!
+//! Lowering takes each program to arithmetic on scalars (`arithmetize`), puts the scalars into the
+//! lanes of ciphertexts (`vectorize`), orders and relinearises (`draft`), and drops limbs
+//! (`levels`). `search` does so for each layout and keeps the cheapest that the noise allows.
 
-use serde::{Deserialize, Serialize};
-use transom_costmodel::{Estimate, Profile, Scenario};
-use transom_ir::{Pipeline, Segment};
+mod agenda;
+mod arithmetize;
+mod circuit;
+mod draft;
+mod estimate;
+mod evaluate;
+mod fit;
+mod layout;
+mod levels;
+mod noise;
+mod packs;
+mod plan;
+mod polynomial;
+mod publics;
+mod refusal;
+mod scalars;
+mod schedule;
+mod search;
+mod simulate;
+mod table;
+mod vectorize;
+mod verify;
 
-use crate::{BackendPlan, Error, Options};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Plan {}
-
-pub fn lower(_pipeline: &Pipeline, _options: &Options) -> Result<Plan, Error> {
-    Err(Error::Unsupported("the bfv backend is not built".into()))
-}
-
-impl BackendPlan for Plan {
-    fn verify(&self) -> Result<(), Error> {
-        match *self {}
-    }
-
-    fn simulate(&self, _: &Segment, _: &[Vec<u64>]) -> Result<Vec<u64>, Error> {
-        match *self {}
-    }
-
-    fn estimate(&self, _: Scenario, _: &Profile) -> Estimate {
-        match *self {}
-    }
-}
+pub use agenda::{Agenda, Task};
+pub use circuit::{Circuit, Op, Step};
+pub use evaluate::{Batch, Engine, Feed, Instance};
+pub use layout::Layout;
+use plan::Circuits;
+pub use plan::{KeySet, Plan};
+pub use polynomial::{Arithmetic, Split};
+pub use publics::Publics;
+pub use search::lower;
+pub use table::Plaintexts;

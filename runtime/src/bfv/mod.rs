@@ -1,14 +1,201 @@
-//! Runs plans of the `bfv` backend.
+//! Runs plans of the `bfv` backend on the `fhe` crate.
+//!
+//! Keys, encryption, decryption, ciphertext products and key switching are the library's. Only the
+//! linear work is done here, on its polynomials: sums, and products with centred plaintexts.
 
-use transom_costmodel::bfv::Costs;
+mod calibrate;
+mod convolution;
+mod keys;
+mod ring;
+mod server;
+mod slots;
+mod wire;
+
+use std::sync::OnceLock;
+
+use fhe::bfv::{Ciphertext, PublicKey};
+use fhe_traits::{DeserializeParametrized, FheEncrypter, Serialize};
+use rayon::prelude::*;
+use transom_costmodel::bfv::{COUNT_BYTES, ENVELOPE_BYTES};
 use transom_lowering::bfv::Plan;
+use transom_lowering::{BackendPlan, Uploader};
+use zeroize::Zeroizing;
 
-use crate::{Error, Scheme};
+pub(crate) use self::calibrate::calibrate;
+use self::keys::{EvaluationKeys, Secret};
+use self::ring::Ring;
+use self::wire::{Kind, Reader, Writer};
+use crate::{Decrypted, Error, Keys, Randomness, Scheme, Server};
 
 pub(crate) fn scheme(plan: &Plan) -> Result<Box<dyn Scheme + '_>, Error> {
-    match *plan {}
+    plan.verify()?;
+    Ok(Box::new(Bfv {
+        plan,
+        ring: OnceLock::new(),
+    }))
 }
 
-pub(crate) fn calibrate() -> Result<Costs, Error> {
-    Ok(Costs::reference())
+fn refused(error: impl std::fmt::Display) -> Error {
+    Error::Refused(format!("the bfv library failed: {error}"))
+}
+
+struct Bfv<'a> {
+    plan: &'a Plan,
+    /// The library's tables take seconds to build, and it accepts only objects that share one copy.
+    ring: OnceLock<Ring>,
+}
+
+enum Encrypter {
+    Public(PublicKey),
+    Secret(Secret),
+}
+
+impl Bfv<'_> {
+    fn ring(&self) -> Result<&Ring, Error> {
+        if let Some(ring) = self.ring.get() {
+            return Ok(ring);
+        }
+        let ring = Ring::new(*self.plan.parameters(), self.plan.layout().lanes())?;
+        Ok(self.ring.get_or_init(|| ring))
+    }
+
+    fn secret(&self, bytes: &[u8]) -> Result<Secret, Error> {
+        let ring = self.ring()?;
+        Secret::from_bytes(ring, Reader::open(ring, Kind::SecretKey, bytes)?.rest())
+    }
+
+    fn encrypter(&self, key: &[u8]) -> Result<Encrypter, Error> {
+        if self.plan.uploader() == Uploader::KeyHolder {
+            return self.secret(key).map(Encrypter::Secret);
+        }
+        let ring = self.ring()?;
+        let key = PublicKey::from_bytes(
+            Reader::open(ring, Kind::PublicKey, key)?.rest(),
+            &ring.library,
+        );
+        key.map(Encrypter::Public)
+            .map_err(|error| Kind::PublicKey.malformed(error))
+    }
+}
+
+impl Scheme for Bfv<'_> {
+    fn generate_keys(&self, randomness: &mut Randomness) -> Result<Keys, Error> {
+        let ring = self.ring()?;
+        let secret = Secret::generate(ring, randomness);
+        let seal = |kind, payload: &[u8]| {
+            let mut writer = Writer::new(ring, kind, ENVELOPE_BYTES + payload.len() as u64);
+            writer.bytes(payload);
+            writer.seal()
+        };
+        Ok(Keys {
+            secret: Zeroizing::new(seal(Kind::SecretKey, &secret.to_bytes())),
+            public: seal(
+                Kind::PublicKey,
+                &PublicKey::new(&secret.key, randomness).to_bytes(),
+            ),
+            evaluation: EvaluationKeys::generate(ring, &secret, &self.plan.keys(), randomness)?,
+        })
+    }
+
+    fn encrypt(
+        &self,
+        key: &[u8],
+        party: usize,
+        scalars: &[u64],
+        randomness: &mut Randomness,
+    ) -> Result<Vec<u8>, Error> {
+        let count = self
+            .plan
+            .check_secrets(party, scalars)
+            .map_err(|error| Error::Malformed(error.to_string()))?;
+        let (ring, encrypter) = (self.ring()?, self.encrypter(key)?);
+        let (width, blocks) = (self.plan.party_widths()[party], self.plan.layout().blocks());
+        let encrypt = |(index, mut randomness): (usize, Randomness)| {
+            let slots = Zeroizing::new(self.plan.upload_slots(width, scalars, index, blocks));
+            let plaintext = ring.plaintext(&slots, ring.parameters.limbs)?;
+            match &encrypter {
+                Encrypter::Public(key) => {
+                    let ciphertext: Ciphertext = key
+                        .try_encrypt(&plaintext, &mut randomness)
+                        .map_err(refused)?;
+                    Ok(wire::pack(&ciphertext))
+                }
+                Encrypter::Secret(secret) => {
+                    let ciphertext = secret
+                        .key
+                        .try_encrypt(&plaintext, &mut randomness)
+                        .map_err(refused)?;
+                    Ok(wire::pack_seeded(&ciphertext))
+                }
+            }
+        };
+        let each = ring
+            .parameters
+            .upload_bytes(matches!(encrypter, Encrypter::Secret(_)));
+        let mut writer = Writer::new(
+            ring,
+            Kind::Upload,
+            ENVELOPE_BYTES + COUNT_BYTES + count as u64 * each,
+        );
+        writer.count(scalars.len() as u64);
+        let at_once = 4 * rayon::current_num_threads();
+        for first in (0..count).step_by(at_once) {
+            let jobs: Vec<_> = (first..count)
+                .take(at_once)
+                .map(|index| (index, randomness.fork()))
+                .collect();
+            for bytes in jobs
+                .into_par_iter()
+                .map(encrypt)
+                .collect::<Result<Vec<_>, Error>>()?
+            {
+                writer.bytes(&bytes);
+            }
+        }
+        Ok(writer.seal())
+    }
+
+    fn server(&self, evaluation_keys: &[u8]) -> Result<Box<dyn Server + '_>, Error> {
+        let ring = self.ring()?;
+        let keys = EvaluationKeys::from_bytes(ring, &self.plan.keys(), evaluation_keys)?;
+        Ok(Box::new(server::Evaluator {
+            plan: self.plan,
+            ring,
+            keys,
+        }))
+    }
+
+    fn decrypt(&self, secret_key: &[u8], chunk: &[u8]) -> Result<Decrypted, Error> {
+        let (plan, ring, secret) = (self.plan, self.ring()?, self.secret(secret_key)?);
+        let mut reader = Reader::open(ring, Kind::Result, chunk)?;
+        let positions = reader.count()?;
+        if positions > plan.batch_length() {
+            return Err(Kind::Result.malformed("it has more positions than a batch"));
+        }
+        let limbs = plan.result_limbs();
+        let packed = reader.pieces(
+            plan.result_count() as u64,
+            2 * ring.parameters.polynomial_bytes(limbs),
+        )?;
+        let opened = packed.into_par_iter().map(|bytes| {
+            secret.decrypt(
+                ring,
+                &wire::unpack(ring, Kind::Result, bytes, limbs)?,
+                limbs,
+            )
+        });
+        let (slots, noises): (Vec<_>, Vec<f64>) = opened.collect::<Result<_, Error>>()?;
+        let noise = noises.into_iter().fold(0.0, f64::max);
+        if noise > ring.parameters.noise_limit() + ring.parameters.modulus_bits(limbs) {
+            return Err(Error::Malformed(
+                "the result does not decrypt: the secret key, the evaluation keys and the uploads are not \
+                 all from one key generation"
+                    .into(),
+            ));
+        }
+        Ok(Decrypted {
+            scalars: plan.layout().collect(positions as usize, &slots),
+            noise_bits: Some(noise),
+        })
+    }
 }

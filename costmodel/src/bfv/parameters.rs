@@ -1,0 +1,72 @@
+//! Ring degrees and modulus chains, and which of them are secure.
+
+use serde::{Deserialize, Serialize};
+
+pub const SECURITY_BITS: u32 = 128;
+
+/// The ring degrees on offer, smallest first.
+pub const DEGREES: [usize; 4] = [4096, 8192, 16384, 32768];
+
+pub const MAX_LIMB_BITS: u32 = 62;
+
+/// Of the centred binomial distribution that secrets and errors are drawn from.
+pub const ERROR_VARIANCE: usize = 10;
+
+/// Plaintext products are convolved exactly, modulo a few primes of this size.
+pub const AUXILIARY_PRIME_BITS: u32 = 28;
+
+/// As many products of auxiliary residues as a 64-bit accumulator holds.
+pub const MAX_DOT_TERMS: usize = 1 << (u64::BITS - 2 * AUXILIARY_PRIME_BITS);
+
+/// The bits of ciphertext modulus that keep [`SECURITY_BITS`]: a little under the 109, 218, 438
+/// and 881 of the 2018 Homomorphic Encryption Standard.
+pub fn modulus_cap(degree: usize) -> u32 {
+    match degree {
+        4096 => 106,
+        8192 => 214,
+        16384 => 430,
+        32768 => 868,
+        _ => 0,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parameters {
+    pub degree: usize,
+    /// The plaintext modulus.
+    pub prime: u64,
+    pub limb_bits: u32,
+    /// The length of the chain, at which uploads are encrypted.
+    pub limbs: usize,
+}
+
+impl Parameters {
+    pub fn prime_bits(&self) -> u32 {
+        u64::BITS - self.prime.leading_zeros()
+    }
+
+    pub fn modulus_bits(&self, limbs: usize) -> f64 {
+        f64::from(self.limb_bits) * limbs as f64
+    }
+
+    pub fn is_secure(&self) -> bool {
+        self.modulus_bits(self.limbs) <= f64::from(modulus_cap(self.degree))
+    }
+
+    /// Whether a plaintext splits into `degree` slots.
+    pub fn has_slots(&self) -> bool {
+        self.prime.checked_rem(2 * self.degree as u64) == Some(1)
+    }
+
+    /// Every limb must exceed the plaintext modulus, with room to decrypt into the first.
+    pub fn has_valid_limbs(&self) -> bool {
+        self.limbs > 0 && (self.prime_bits() + 2..=MAX_LIMB_BITS).contains(&self.limb_bits)
+    }
+
+    /// How many auxiliary primes hold the largest possible sum of plaintext products, with two
+    /// bits to spare.
+    pub fn auxiliary_primes(&self) -> usize {
+        let growth = self.degree.ilog2() + MAX_DOT_TERMS.ilog2();
+        (self.limb_bits + self.prime_bits() + growth + 2).div_ceil(AUXILIARY_PRIME_BITS) as usize
+    }
+}

@@ -1,0 +1,287 @@
+//! What a plan costs for a length and a number of threads.
+
+use transom_costmodel::bfv::{COUNT_BYTES, Costs, ENVELOPE_BYTES, Operation, SECURITY_BITS};
+use transom_costmodel::{
+    Bytes, Estimate, Noise, OtherSeconds, Profile, Scenario, Stage, StageCost, Stages,
+};
+use transom_ir::Phase;
+
+use super::plan::Source;
+use super::schedule::Priced;
+use super::table::Shape;
+use super::{Circuit, Plan};
+use crate::Uploader;
+
+/// Runs go side by side only while they take less than this for each thread.
+const MEMORY_PER_THREAD: u64 = 512 << 20;
+
+/// How much work is in flight at once: enough to keep the threads busy.
+pub(super) struct Pace {
+    pub runs: Stages<usize>,
+    pub batches: usize,
+}
+
+impl Pace {
+    pub fn new(plan: &Plan, threads: usize) -> Self {
+        let mut runs = Stages {
+            setup: 1,
+            stream: 1,
+            workload: 1,
+        };
+        let mut batches = 1;
+        for (stage, circuit) in plan.circuits.iter().filter(|_| threads > 1) {
+            let priced = priced(plan, stage, circuit, &Costs::reference());
+            let wanted = (1.5 * threads as f64 / priced.parallelism()).ceil() as usize;
+            let table =
+                Shape::new(&circuit.publics, plan.parameters.prime).bytes(plan.layout.blocks());
+            let affordable = MEMORY_PER_THREAD * threads as u64 / (priced.play(1, 1).1 + table + 1);
+            runs[stage] = wanted.min(affordable as usize).clamp(1, threads);
+            if stage != Stage::Setup {
+                batches = batches.max(runs[stage].div_ceil(runs_per_batch(plan, stage).max(1)));
+            }
+        }
+        Self { runs, batches }
+    }
+}
+
+fn priced<'a>(plan: &Plan, stage: Stage, circuit: &'a Circuit, costs: &Costs) -> Priced<'a> {
+    let reads_uploads = stage == Stage::Setup || plan.cipher.is_none();
+    Priced::new(circuit, &plan.parameters, costs, reads_uploads)
+}
+
+/// For the set-up, the runs in all.
+fn runs_per_batch(plan: &Plan, stage: Stage) -> usize {
+    match stage {
+        Stage::Setup => plan.party_widths().len(),
+        Stage::Stream => plan.party_widths().iter().sum(),
+        Stage::Workload => plan.layout.groups(),
+    }
+}
+
+/// The sizes of the pieces that `total` is cut into, each with how many there are.
+fn pieces(total: u64, size: usize) -> impl Iterator<Item = (usize, u64)> {
+    let whole = (size, total / size as u64);
+    let rest = ((total % size as u64) as usize, 1);
+    [whole, rest]
+        .into_iter()
+        .filter(|&(size, count)| size > 0 && count > 0)
+}
+
+pub(super) fn estimate(plan: &Plan, scenario: Scenario, profile: &Profile) -> Estimate {
+    let threads = scenario.threads.max(1);
+    let forecast = Forecast {
+        plan,
+        profile,
+        threads,
+        length: scenario.length,
+        batches: scenario.length.div_ceil(plan.layout.batch_length() as u64),
+        pace: Pace::new(plan, threads),
+    };
+    let mut stages = Stages::default();
+    let mut working_memory = 0;
+    let mut kept: u64 = 0;
+    for (stage, circuit) in plan.circuits.iter() {
+        let (cost, memory, results) = forecast.stage(stage, circuit);
+        stages[stage] = cost;
+        kept += results;
+        working_memory = working_memory.max(kept + memory);
+    }
+    let parameters = &plan.parameters;
+    let bound = plan.noise_bound();
+    let named = [
+        ("degree", parameters.degree as i64),
+        ("plaintext_modulus", parameters.prime as i64),
+        (
+            "modulus_bits",
+            parameters.modulus_bits(parameters.limbs) as i64,
+        ),
+        ("limbs", parameters.limbs as i64),
+        ("result_limbs", plan.result_limbs() as i64),
+        ("lanes", plan.layout.lanes as i64),
+        ("batch_length", plan.layout.batch_length() as i64),
+    ];
+    Estimate {
+        stages,
+        other: forecast.other_seconds(),
+        bytes: forecast.bytes(working_memory),
+        security_bits: SECURITY_BITS,
+        log2_failure: plan.log2_failure,
+        failure_points: forecast.results(),
+        noise: Noise {
+            unit: "log2 of the largest error".into(),
+            bits: (bound + parameters.modulus_bits(plan.result_limbs())).max(0.0),
+            margin: parameters.noise_limit()
+                - bound.max(-parameters.modulus_bits(plan.result_limbs())),
+        },
+        parameters: named.map(|(name, value)| (name.into(), value)).into(),
+        choices: plan.choices.clone(),
+    }
+}
+
+struct Forecast<'a> {
+    plan: &'a Plan,
+    profile: &'a Profile,
+    threads: usize,
+    length: u64,
+    batches: u64,
+    pace: Pace,
+}
+
+impl Forecast<'_> {
+    /// The cost, the memory while it runs, and the memory of what it leaves to later stages.
+    fn stage(&self, stage: Stage, circuit: &Circuit) -> (StageCost, u64, u64) {
+        let plan = self.plan;
+        let priced = priced(plan, stage, circuit, &self.profile.bfv);
+        let batches = if stage == Stage::Setup {
+            1
+        } else {
+            self.batches
+        };
+        let per_batch = runs_per_batch(plan, stage);
+        let (mut seconds, mut memory, mut widest) = (self.public_seconds(stage, circuit), 0, 0);
+        for (together, rounds) in pieces(batches, self.pace.batches) {
+            for (runs, times) in pieces((together * per_batch) as u64, self.pace.runs[stage]) {
+                let (once, peak) = priced.play(runs, self.threads);
+                seconds += once * rounds as f64 * times as f64;
+                memory = memory.max(peak);
+                widest = widest.max(runs);
+            }
+        }
+        let together = batches.min(self.pace.batches as u64);
+        let shape = Shape::new(&circuit.publics, plan.parameters.prime);
+        let first_batch = plan.layout.batches(self.length).next().unwrap_or(0);
+        let tables = match stage {
+            Stage::Setup => widest as u64 * shape.bytes(1),
+            Stage::Stream => {
+                widest as u64 * shape.bytes(first_batch.div_ceil(plan.layout.block_length()))
+            }
+            Stage::Workload => together * shape.bytes(first_batch),
+        };
+        let outputs = circuit
+            .outputs
+            .iter()
+            .map(|&output| circuit.steps[output].limbs);
+        let results = 2 * plan.parameters.polynomial_memory(outputs.sum());
+        let tally = circuit
+            .tally()
+            .times(batches.saturating_mul(per_batch as u64));
+        let running = (memory + tables).saturating_sub(results * widest as u64);
+        (
+            StageCost { tally, seconds },
+            running,
+            results * together * per_batch as u64,
+        )
+    }
+
+    /// Running the public program, and sorting what it yields into plaintexts.
+    fn public_seconds(&self, stage: Stage, circuit: &Circuit) -> f64 {
+        let plan = self.plan;
+        let source = if stage == Stage::Workload {
+            &plan.workload
+        } else {
+            &plan.cipher
+        };
+        let Some(Source {
+            signature,
+            public,
+            setup_work,
+            step_work,
+        }) = source
+        else {
+            return 0.0;
+        };
+        let publics = &circuit.publics;
+        let cells = publics.cells.len() + 8 * publics.formulas.len();
+        let seconds = |work: u64| {
+            work as f64 * self.profile.public_work + cells as f64 * self.profile.bfv.cell
+        };
+        let runs = runs_per_batch(plan, stage) as f64;
+        let (positions_per_step, runs) = match stage {
+            Stage::Setup => return runs * seconds(*setup_work),
+            Stage::Stream => (plan.layout.block_length(), runs),
+            Stage::Workload if cells + signature.public_scalars(Phase::Step) == 0 => return 0.0,
+            Stage::Workload => (1, 1.0),
+        };
+        let tile = Shape::new(publics, plan.parameters.prime).tile_steps;
+        let threads = if public.is_seekable() {
+            self.threads
+        } else {
+            1
+        };
+        let in_a_row = pieces(self.length, plan.layout.batch_length()).map(|(positions, count)| {
+            let steps = positions.div_ceil(positions_per_step);
+            steps.min(steps.div_ceil(tile * threads) * tile) as f64 * count as f64
+        });
+        runs * in_a_row.sum::<f64>() * seconds(*step_work)
+    }
+
+    fn results(&self) -> u64 {
+        self.batches.saturating_mul(self.plan.result_count() as u64)
+    }
+
+    fn uploads(&self) -> impl Iterator<Item = u64> {
+        let widths = self.plan.party_widths().into_iter();
+        widths.map(|width| self.plan.upload_count(width, self.length))
+    }
+
+    fn other_seconds(&self) -> OtherSeconds {
+        let (plan, parameters) = (self.plan, &self.plan.parameters);
+        let of = |operation, limbs| self.profile.bfv.seconds(operation, parameters, limbs);
+        let shared = |count: u64| count.div_ceil(self.threads as u64) as f64;
+        let keys = plan.keys().into_iter().flat_map(|(limbs, set)| {
+            let counts = [set.relinearization.into(), set.rotations.len()];
+            counts.map(|count| count as f64 * of(Operation::MakeKey, limbs))
+        });
+        let (all_keys, slowest_key) =
+            keys.fold((0.0, 0.0), |(sum, most), key| (sum + key, key.max(most)));
+        let tables = parameters.transform_tables() as f64 * of(Operation::MakeTable, 1);
+        let per_result = self.batches as f64 * shared(plan.result_count() as u64);
+        OtherSeconds {
+            key_generation: tables + slowest_key.max(all_keys / self.threads as f64),
+            encryption: self.uploads().map(shared).sum::<f64>()
+                * of(Operation::Encrypt, parameters.limbs),
+            packing: per_result * of(Operation::Transfer, plan.result_limbs()),
+            decryption: per_result * of(Operation::Decrypt, plan.result_limbs()),
+        }
+    }
+
+    fn bytes(&self, working_memory: u64) -> Bytes {
+        let (plan, parameters) = (self.plan, &self.plan.parameters);
+        let header = ENVELOPE_BYTES + COUNT_BYTES;
+        let upload = |count: u64, seeded| {
+            count
+                .saturating_mul(parameters.upload_bytes(seeded))
+                .saturating_add(header)
+        };
+        let seeded = plan.uploader == Uploader::KeyHolder;
+        let encrypted: Vec<_> = self.uploads().map(|count| upload(count, seeded)).collect();
+        let (mut evaluation_keys, mut key_memory) = (ENVELOPE_BYTES, 0);
+        for (limbs, set) in plan.keys() {
+            if set.relinearization {
+                evaluation_keys += COUNT_BYTES + parameters.relinearization_key_bytes(limbs);
+                key_memory += parameters.key_memory(limbs);
+            }
+            if !set.rotations.is_empty() {
+                key_memory += set.rotations.len() as u64 * parameters.key_memory(limbs)
+                    + parameters.rotation_tables_memory(limbs);
+                evaluation_keys +=
+                    COUNT_BYTES + parameters.rotation_keys_bytes(limbs, set.rotations.into_iter());
+            }
+        }
+        let chunk = header
+            + 2 * plan.result_count() as u64 * parameters.polynomial_bytes(plan.result_limbs());
+        let resident = parameters.context_memory() + key_memory + evaluation_keys + working_memory;
+        Bytes {
+            encrypted_raw: upload(self.uploads().max().unwrap_or(0), false),
+            secret_key: ENVELOPE_BYTES + parameters.secret_key_bytes(),
+            public_key: ENVELOPE_BYTES + parameters.public_key_bytes(),
+            evaluation_keys,
+            download: self.batches.saturating_mul(chunk),
+            peak_memory: encrypted
+                .iter()
+                .copied()
+                .fold(resident, u64::saturating_add),
+            encrypted,
+        }
+    }
+}

@@ -1,0 +1,342 @@
+//! The plan, and what the runtime asks of it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use transom_costmodel::bfv::Parameters;
+use transom_costmodel::{Estimate, Profile, Scenario, Stage, Tally};
+use transom_ir::{EvalError, Phase, Program, PublicError, PublicProgram, Segment, Signature};
+
+use super::packs::Pack;
+use super::{Circuit, Layout, Op, noise};
+use crate::{Attribution, BackendPlan, Error, Uploader};
+
+/// The set-up runs once for each party, the stream once for each batch of each scalar that a party
+/// gives, and the workload once for each group of a batch.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Circuits {
+    pub setup: Option<Circuit>,
+    pub stream: Option<Circuit>,
+    pub workload: Option<Circuit>,
+}
+
+impl Circuits {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Stage, &Circuit)> {
+        let stages = Stage::ALL
+            .into_iter()
+            .zip([&self.setup, &self.stream, &self.workload]);
+        stages.filter_map(|(stage, circuit)| Some((stage, circuit.as_ref()?)))
+    }
+
+    /// Visits the stages in order.
+    pub fn map(&self, mut map: impl FnMut(&Circuit) -> Circuit) -> Self {
+        Self {
+            setup: self.setup.as_ref().map(&mut map),
+            stream: self.stream.as_ref().map(&mut map),
+            workload: self.workload.as_ref().map(&mut map),
+        }
+    }
+
+    pub fn depth(&self) -> u64 {
+        self.iter().map(|(_, circuit)| circuit.tally().depth).sum()
+    }
+
+    /// The bound on any coefficient's error in a result, relative to its modulus.
+    pub fn noise_bound(
+        &self,
+        parameters: &Parameters,
+        uploader: Uploader,
+        log2_failure: f64,
+    ) -> f64 {
+        let fresh = parameters.fresh_noise(uploader == Uploader::PublicKey, parameters.limbs);
+        let mut noises = vec![fresh];
+        for (stage, circuit) in self.iter() {
+            let worst = noise::worst(&noises);
+            noises = noise::of_outputs(circuit, parameters, |input| match stage {
+                Stage::Stream => noises[input],
+                _ => worst,
+            });
+        }
+        noise::worst(&noises) + parameters.tail(log2_failure)
+    }
+}
+
+/// What is left of a program once its graph has become circuits.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Source {
+    pub signature: Signature,
+    pub public: Arc<PublicProgram>,
+    /// Of the public program, on a sample.
+    pub setup_work: u64,
+    pub step_work: u64,
+}
+
+impl Source {
+    pub fn new(program: &Program) -> Self {
+        let signature = &program.signature;
+        let counter = signature
+            .cipher
+            .as_ref()
+            .map_or(0, |cipher| cipher.counter_start);
+        let sample = |scalar: u64| {
+            let inputs = |phase| vec![scalar; signature.public_scalars(phase)];
+            let mut run = program.public.start(&inputs(Phase::Setup), counter).ok()?;
+            let setup = run.work();
+            run.step(&inputs(Phase::Step)).ok()?;
+            Some((setup, run.work() - setup))
+        };
+        let (setup_work, step_work) = sample(0).or_else(|| sample(1)).unwrap_or_default();
+        Self {
+            signature: signature.clone(),
+            public: Arc::clone(&program.public),
+            setup_work,
+            step_work,
+        }
+    }
+
+    /// The bound on each secret scalar of a phase.
+    fn secret_bounds(&self, phase: Phase) -> Vec<u64> {
+        let ports = self.signature.secret_ports(phase);
+        ports
+            .flat_map(|port| vec![port.element.modulus(); port.scalars()])
+            .collect()
+    }
+}
+
+/// The evaluation keys that one level needs.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct KeySet {
+    pub relinearization: bool,
+    /// Numbers of columns.
+    pub rotations: BTreeSet<usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Plan {
+    pub(super) parameters: Parameters,
+    pub(super) layout: Layout,
+    pub(super) uploader: Uploader,
+    pub(super) log2_failure: f64,
+    pub(super) cipher: Option<Source>,
+    pub(super) workload: Option<Source>,
+    /// The word of the key in each lane of each ciphertext that a party uploads.
+    pub(super) key_packs: Vec<Pack>,
+    pub(super) circuits: Circuits,
+    pub(super) choices: Vec<(String, String)>,
+}
+
+impl Plan {
+    pub fn parameters(&self) -> &Parameters {
+        &self.parameters
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    pub fn uploader(&self) -> Uploader {
+        self.uploader
+    }
+
+    /// Adds a line to the estimate's choices.
+    pub fn note(&mut self, name: &str, text: String) {
+        self.choices.push((name.into(), text));
+    }
+
+    /// By number of limbs.
+    pub fn keys(&self) -> BTreeMap<usize, KeySet> {
+        let mut keys = BTreeMap::<_, KeySet>::new();
+        for step in self.circuits.iter().flat_map(|(_, circuit)| &circuit.steps) {
+            match step.op {
+                Op::Relinearize(_) => keys.entry(step.limbs).or_default().relinearization = true,
+                Op::Rotate { lanes, .. } => {
+                    let set = keys.entry(step.limbs).or_default();
+                    set.rotations.insert(self.layout.columns(lanes));
+                }
+                _ => {}
+            }
+        }
+        keys
+    }
+
+    /// The ciphertexts in the result of one batch.
+    pub fn result_count(&self) -> usize {
+        let outputs = self
+            .circuits
+            .workload
+            .as_ref()
+            .map_or(1, |circuit| circuit.outputs.len());
+        self.layout.groups() * outputs
+    }
+
+    pub fn result_limbs(&self) -> usize {
+        let last = self.circuits.iter().next_back();
+        let step = last.and_then(|(_, circuit)| circuit.steps.get(*circuit.outputs.first()?));
+        step.map_or(1, |step| step.limbs)
+    }
+
+    /// The scalars that each party gives for one unit of length.
+    pub fn party_widths(&self) -> Vec<usize> {
+        self.workload
+            .as_ref()
+            .map_or(vec![1], |source| source.signature.party_widths())
+    }
+
+    /// The scalars that a party of this width encrypts under FHE for a segment.
+    pub fn secret_count(&self, width: usize, length: u64) -> u64 {
+        match &self.cipher {
+            Some(cipher) => cipher.signature.secret_scalars(Phase::Setup) as u64,
+            None => length.saturating_mul(width as u64),
+        }
+    }
+
+    /// The ciphertexts that hold them.
+    pub fn upload_count(&self, width: usize, length: u64) -> u64 {
+        match self.cipher {
+            Some(_) => self.key_packs.len() as u64,
+            None => length
+                .div_ceil(self.layout.degree as u64)
+                .saturating_mul(width as u64),
+        }
+    }
+
+    /// Checks what a party is about to encrypt, and returns how many ciphertexts it fills.
+    pub fn check_secrets(&self, party: usize, scalars: &[u64]) -> Result<usize, Error> {
+        let widths = self.party_widths();
+        let Some(&width) = widths.get(party) else {
+            return Err(invalid(format!(
+                "there is no party {} among {}",
+                party + 1,
+                widths.len()
+            )));
+        };
+        let bounds = match (&self.cipher, &self.workload) {
+            (Some(cipher), _) => cipher.secret_bounds(Phase::Setup),
+            (None, Some(workload)) => {
+                let bounds = workload.secret_bounds(Phase::Step);
+                workload.signature.deal(&bounds).swap_remove(party)
+            }
+            (None, None) => Vec::new(),
+        };
+        let length = scalars.len().div_ceil(width.max(1)) as u64;
+        require_length(
+            "the secret input",
+            scalars.len(),
+            self.secret_count(width, length),
+        )?;
+        if scalars
+            .iter()
+            .zip(bounds.iter().cycle())
+            .any(|(scalar, bound)| scalar >= bound)
+        {
+            return Err(invalid(format!(
+                "a secret of party {} is out of range",
+                party + 1
+            )));
+        }
+        Ok(self.upload_count(width, length) as usize)
+    }
+
+    /// The first `blocks` blocks of slots in one ciphertext of a party's upload.
+    pub fn upload_slots(
+        &self,
+        width: usize,
+        scalars: &[u64],
+        index: usize,
+        blocks: usize,
+    ) -> Vec<u64> {
+        if self.cipher.is_some() {
+            let lanes = self.key_packs[index].iter();
+            let words = lanes.map(|word| word.map_or(0, |word| scalars[word]));
+            return words.cycle().take(blocks * self.layout.lanes).collect();
+        }
+        let first = index / width * self.layout.degree;
+        let scalar = |position| scalars.get(position * width + index % width);
+        (first..first + blocks)
+            .map(|position| scalar(position).copied().unwrap_or(0))
+            .collect()
+    }
+
+    pub(super) fn noise_bound(&self) -> f64 {
+        self.circuits
+            .noise_bound(&self.parameters, self.uploader, self.log2_failure)
+    }
+}
+
+/// For inputs that do not fit the plan.
+pub(super) fn invalid(message: String) -> Error {
+    let (file, line) = (None, None);
+    PublicError {
+        file,
+        line,
+        message,
+    }
+    .into()
+}
+
+pub(super) fn require_length(what: &'static str, found: usize, expected: u64) -> Result<(), Error> {
+    let expected = usize::try_from(expected).unwrap_or(usize::MAX);
+    if found == expected {
+        return Ok(());
+    }
+    Err(EvalError::Length {
+        what,
+        expected,
+        found,
+    }
+    .into())
+}
+
+impl BackendPlan for Plan {
+    fn verify(&self) -> Result<(), Error> {
+        super::verify::verify(self).map_err(Error::InvalidPlan)
+    }
+
+    fn simulate(&self, segment: &Segment, secrets: &[Vec<u64>]) -> Result<Vec<u64>, Error> {
+        super::simulate::simulate(self, segment, secrets)
+    }
+
+    fn estimate(&self, scenario: Scenario, profile: &Profile) -> Estimate {
+        super::estimate::estimate(self, scenario, profile)
+    }
+
+    fn arrange(&self, party: usize, length: u64, scalars: Vec<u64>) -> Vec<u64> {
+        match (&self.cipher, &self.workload, self.party_widths().get(party)) {
+            (Some(_), Some(_), Some(&width)) => self.layout.arrange(width, length, &scalars),
+            _ => scalars,
+        }
+    }
+
+    fn arranged_length(&self, width: usize, length: u64) -> u64 {
+        match self.workload {
+            Some(_) => self.layout.arranged_length(width, length),
+            None => length.saturating_mul(width as u64),
+        }
+    }
+
+    fn batch_length(&self) -> u64 {
+        self.layout.batch_length() as u64
+    }
+
+    fn attribution(&self) -> Vec<Attribution> {
+        let mut tallies = BTreeMap::<_, Tally>::new();
+        for (stage, circuit) in self.circuits.iter() {
+            for step in circuit
+                .steps
+                .iter()
+                .filter(|step| step.op.tally() != Tally::default())
+            {
+                *tallies.entry((stage, step.origin)).or_default() += step.op.tally();
+            }
+        }
+        let entries = tallies.into_iter();
+        entries
+            .map(|((stage, origin), tally)| Attribution {
+                stage,
+                origin,
+                tally,
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,154 @@
+//! What the backend cannot take, and how it says so.
+
+use transom_costmodel::bfv::{DEGREES, MAX_LIMB_BITS, modulus_cap};
+use transom_ir::{Element, Node, OriginId, Pipeline, Program, Sort};
+
+use super::{Circuit, Circuits, Op, fit};
+use crate::{Error, Options};
+
+/// The smallest prime that gives slots at every degree.
+const PRIME_FOR_BITS: u64 = 65537;
+
+/// Interpolation takes quadratic time, and this many ciphertexts fill any memory.
+const MAX_SYMMETRIC_OPERANDS: u64 = 1 << 15;
+
+/// Checks that the backend can take the pipeline at all, and returns its plaintext modulus.
+pub(super) fn admit(pipeline: &Pipeline) -> Result<u64, Error> {
+    let unsupported = |text: String| Err(Error::Unsupported(text));
+    if let Some(Program { signature, .. }) = &pipeline.cipher
+        && !signature
+            .outputs
+            .iter()
+            .all(|port| matches!(port.element, Element::Prime(_)))
+    {
+        return unsupported(format!(
+            "`{}` yields bits, but bfv takes only ciphers over a prime field; run it with \
+             `--backend shortint`, or give bfv a prime-field cipher or `--cipher none`",
+            signature.name
+        ));
+    }
+    let mut field: Option<(u64, &str)> = None;
+    for program in pipeline.programs() {
+        let (graph, name) = (&program.graph, program.signature.name.as_str());
+        if !graph.registers.is_empty() {
+            return unsupported(format!(
+                "`{name}` carries secret state from step to step, whose noise bfv cannot refresh; \
+                 derive each block from the key and the counter, or use `--backend clear`"
+            ));
+        }
+        let has_elements = graph.iter().any(|(id, _)| graph.sort(id) == Sort::Element);
+        match (field, graph.prime.filter(|_| has_elements)) {
+            (Some((first, other)), Some(prime)) if first != prime => {
+                return unsupported(format!(
+                    "`{other}` computes modulo {first} and `{name}` modulo {prime}, but a bfv key has one \
+                     plaintext modulus; use a cipher over the same field, or `--cipher none`"
+                ));
+            }
+            (_, prime) => field = field.or(prime.map(|prime| (prime, name))),
+        }
+    }
+    let (prime, name) = field.unwrap_or((PRIME_FOR_BITS, ""));
+    let order = 2 * DEGREES[0] as u64;
+    if prime % order != 1 {
+        return unsupported(format!(
+            "the prime {prime} of `{name}` gives no SIMD slots: bfv needs p - 1 to be a multiple of twice \
+             the ring degree, so at least of {order}; use a prime such as {PRIME_FOR_BITS}, or `--backend clear`"
+        ));
+    }
+    if fit::chains(prime).next().is_none() {
+        return unsupported(format!(
+            "the prime {prime} of `{name}` has more than the {} bits that bfv can take; use a smaller one \
+             such as {PRIME_FOR_BITS}, or `--backend clear`",
+            MAX_LIMB_BITS - 2
+        ));
+    }
+    Ok(prime)
+}
+
+fn most_operands(prime: u64) -> u64 {
+    MAX_SYMMETRIC_OPERANDS.min(prime - 1)
+}
+
+/// What is wrong with a symmetric function of more bits than can be counted.
+pub(super) fn overfull_count(program: &Program, prime: u64) -> Option<String> {
+    let counts = program.graph.iter().filter_map(|(_, node)| match node {
+        Node::Symmetric { operands, .. } => Some(operands.len() as u64),
+        _ => None,
+    });
+    let count = counts.max().filter(|&count| count > most_operands(prime))?;
+    Some(format!(
+        "`{}` counts {count} bits at once",
+        program.signature.name
+    ))
+}
+
+/// What is wrong with drafts that fit no chain.
+pub(super) fn too_noisy(drafts: &Circuits, prime: u64, options: &Options) -> String {
+    let largest = fit::chains(prime).map(|chain| chain.degree).max();
+    let Some(chain) = fit::chains(prime).find(|chain| Some(chain.degree) == largest) else {
+        return String::new();
+    };
+    format!(
+        "multiplicative depth {} needs a modulus of about {:.0} bits, and {} bits are the most that are \
+         secure at degree {}, the largest for the prime {prime}",
+        drafts.depth(),
+        fit::bits_needed(drafts, chain, options),
+        modulus_cap(chain.degree),
+        chain.degree,
+    )
+}
+
+/// Adds to a `problem` the largest workload that would fit after the cipher in `drafts`, if any.
+pub(super) fn infeasible(problem: &str, drafts: &Circuits, prime: u64, options: &Options) -> Error {
+    let fits = |workload: Circuit| {
+        let drafts = Circuits {
+            workload: Some(workload),
+            ..drafts.clone()
+        };
+        fit::smallest(&drafts, prime, 1, options).is_some()
+    };
+    let deepest = |coefficients: &dyn Fn(u32) -> Vec<i64>| {
+        (0..)
+            .take_while(|&depth| fits(squarings(&coefficients(depth), depth)))
+            .last()
+    };
+    let after = if drafts.stream.is_some() {
+        " after this cipher"
+    } else {
+        ""
+    };
+    let advice = match deepest(&|_| Vec::new()) {
+        None => {
+            "The cipher does not fit even by itself; give it fewer rounds or a smaller prime".into()
+        }
+        Some(depth) => {
+            let counted = deepest(&|depth| vec![1 << depth, 4 * prime as i64]).unwrap_or(0);
+            format!(
+                "The largest workload that fits{after} has depth {depth} if it only multiplies, or is a \
+                 threshold over {} parties; `--backend shortint` has no limit on the depth of a bit circuit",
+                most_operands(prime).min(1 << counted)
+            )
+        }
+    };
+    Error::Infeasible(format!("no secure bfv parameters: {problem}. {advice}"))
+}
+
+/// As noisy as a workload that scales its input by these coefficients and then has this depth.
+fn squarings(coefficients: &[i64], depth: u32) -> Circuit {
+    let mut circuit = Circuit::default();
+    let mut push = |op| circuit.push(op, 0, OriginId::UNKNOWN);
+    let mut last = push(Op::Input(0));
+    for &coefficient in coefficients {
+        last = push(Op::Sum {
+            terms: vec![(coefficient, last)],
+            constant: 0,
+            plaintext: None,
+        });
+    }
+    for _ in 0..depth {
+        let square = push(Op::Multiply(last, last));
+        last = push(Op::Relinearize(square));
+    }
+    circuit.outputs.push(last);
+    circuit
+}

@@ -1,0 +1,373 @@
+//! Lowers a pipeline in each layout, and keeps the cheapest plan that the noise allows.
+
+use transom_costmodel::bfv::Parameters;
+use transom_costmodel::{Estimate, Profile, Scenario};
+use transom_ir::{Element, Phase, Pipeline, Program};
+
+use super::arithmetize::{self, Style};
+use super::packs::{Forms, Pack};
+use super::plan::Source;
+use super::{Circuit, Circuits, Layout, Op, Plan, Split, draft, fit, refusal, vectorize};
+use crate::{BackendPlan, Error, Objective, Options};
+
+/// Uploads and downloads count as time on a line of 100 Mbit/s.
+const BYTES_PER_SECOND: f64 = 12.5e6;
+
+/// A plan that needs this much memory counts as twice as slow, and twice as much as five times.
+const AFFORDABLE_MEMORY: f64 = 4e9;
+
+/// Below this, primes of the form that the transforms need become scarce.
+const SMALLEST_TRIMMED_LIMB_BITS: u32 = 36;
+
+const POSITIONS_PER_WORD: [usize; 3] = [1, 2, 4];
+
+/// Beside a workload of more steps, the first layout that fits is kept.
+const MAX_STEPS_TO_SEARCH: usize = 20_000;
+
+pub fn lower(pipeline: &Pipeline, options: &Options) -> Result<Plan, Error> {
+    let prime = refusal::admit(pipeline)?;
+    let search = Search {
+        pipeline,
+        options,
+        style: Style {
+            prime,
+            share: options.optimize,
+            frugal: false,
+        },
+        cipher: pipeline.cipher.as_ref().map(Source::new),
+        workload: pipeline.workload.as_ref().map(Source::new),
+    };
+    if let Some(problem) = pipeline
+        .programs()
+        .find_map(|program| refusal::overfull_count(program, prime))
+    {
+        let alone = pipeline
+            .cipher
+            .as_ref()
+            .is_some_and(|c| refusal::overfull_count(c, prime).is_some());
+        let front = if alone {
+            Circuits::default()
+        } else {
+            search.quietest_front()
+        };
+        return Err(refusal::infeasible(&problem, &front, prime, options));
+    }
+    let (workloads, trade) = search.workloads();
+    let mut candidates = search.candidates(&workloads);
+    candidates.sort_by(|a, b| a.score.total_cmp(&b.score));
+    let Some(best) = candidates.first() else {
+        let front = search.quietest_front();
+        let drafts = Circuits {
+            workload: workloads[0].clone(),
+            ..front.clone()
+        };
+        let problem = refusal::too_noisy(&drafts, prime, options);
+        return Err(refusal::infeasible(&problem, &front, prime, options));
+    };
+    let mut plan = search.with_smaller_limbs(best);
+    let is_sliced = |candidate: &Candidate| candidate.plan.layout.lanes == 1;
+    let other = candidates
+        .iter()
+        .find(|candidate| is_sliced(candidate) != is_sliced(best));
+    plan.note("layout", describe_layout(&plan));
+    if let Some(other) = other {
+        plan.note("other layout", compare(other, best));
+    }
+    if !trade.is_empty() {
+        let chosen = if best.is_frugal { trade.len() - 1 } else { 0 };
+        plan.note("symmetric function", describe_trade(&trade, chosen));
+    }
+    Ok(plan)
+}
+
+/// A cipher's circuits in one layout, or none for direct inputs.
+#[derive(Clone)]
+struct Front {
+    drafts: Circuits,
+    key_packs: Vec<Pack>,
+    lanes: usize,
+    positions_per_word: usize,
+}
+
+struct Candidate {
+    /// With the workload's draft added.
+    front: Front,
+    plan: Plan,
+    estimate: Estimate,
+    score: f64,
+    is_frugal: bool,
+}
+
+struct Search<'a> {
+    pipeline: &'a Pipeline,
+    options: &'a Options,
+    style: Style,
+    cipher: Option<Source>,
+    workload: Option<Source>,
+}
+
+impl Search<'_> {
+    /// The shallowest form, and the one with the fewest multiplications if that is another.
+    fn workloads(&self) -> (Vec<Option<Circuit>>, Vec<Split>) {
+        let Some(program) = &self.pipeline.workload else {
+            return (vec![None], Vec::new());
+        };
+        let draft = |frugal| {
+            let (scalars, trade) = arithmetize::workload(
+                program,
+                Style {
+                    frugal,
+                    ..self.style
+                },
+            );
+            let mut sliced = vectorize::sliced(&scalars);
+            for step in &mut sliced.circuit.steps {
+                if let Op::Input(index) = &mut step.op {
+                    *index = sliced.inputs[*index][0].unwrap_or_default();
+                }
+            }
+            (
+                Some(draft::order(&sliced.circuit, self.options.optimize)),
+                trade,
+            )
+        };
+        let (shallow, trade) = draft(false);
+        let frugal = (trade.len() > 1 && self.options.optimize).then(|| draft(true).0);
+        ([shallow].into_iter().chain(frugal).collect(), trade)
+    }
+
+    fn candidates(&self, workloads: &[Option<Circuit>]) -> Vec<Candidate> {
+        let is_large = workloads
+            .iter()
+            .flatten()
+            .any(|draft| draft.steps.len() > MAX_STEPS_TO_SEARCH);
+        let mut candidates = Vec::new();
+        for positions_per_word in self.packings() {
+            for front in self.fronts(positions_per_word) {
+                for (index, workload) in workloads.iter().enumerate() {
+                    let mut front = front.clone();
+                    front.drafts.workload.clone_from(workload);
+                    let fitted =
+                        fit::smallest(&front.drafts, self.style.prime, front.lanes, self.options);
+                    candidates
+                        .extend(fitted.map(|fitted| self.candidate(front, fitted, index > 0)));
+                }
+                if is_large && !candidates.is_empty() {
+                    return candidates;
+                }
+            }
+            if candidates.is_empty() {
+                break;
+            }
+        }
+        candidates
+    }
+
+    /// Bits can share a word, and be split apart after the cipher.
+    fn packings(&self) -> impl Iterator<Item = usize> {
+        let takes_bits = |workload: &Program| {
+            let mut ports = workload.signature.secret_ports(Phase::Step);
+            ports.all(|port| !matches!(port.element, Element::Prime(_)))
+        };
+        let may_pack = self.options.optimize
+            && self.cipher.is_some()
+            && self.pipeline.workload.as_ref().is_some_and(takes_bits);
+        POSITIONS_PER_WORD
+            .into_iter()
+            .filter(move |&positions| may_pack || positions == 1)
+    }
+
+    /// From the most lanes down to the sliced layout.
+    fn fronts(&self, positions_per_word: usize) -> Vec<Front> {
+        let front = |drafts, key_packs, lanes| Front {
+            drafts,
+            key_packs,
+            lanes,
+            positions_per_word,
+        };
+        let Some(cipher) = &self.pipeline.cipher else {
+            return vec![front(Circuits::default(), Vec::new(), 1)];
+        };
+        let mut scalars = arithmetize::cipher(cipher, self.style, positions_per_word);
+        let forms = Forms::opened(&mut scalars);
+        let words = cipher.signature.output_scalars();
+        let widest = scalars
+            .lists
+            .iter()
+            .map(Vec::len)
+            .fold(words, usize::max)
+            .next_power_of_two();
+        let packed = (1..=widest.ilog2()).rev().filter_map(|log| {
+            let groups = words.div_ceil(1 << log) * positions_per_word;
+            vectorize::packed(&scalars, forms.as_ref()?, 1 << log, groups)
+        });
+        let mut fronts = Vec::new();
+        for vectorized in packed.chain([vectorize::sliced(&scalars)]) {
+            let lanes = vectorized.circuit.publics.lanes;
+            for hoist in [false, true]
+                .into_iter()
+                .filter(|&hoist| !hoist || lanes > 1)
+            {
+                let (setup, stream) = draft::split(&vectorized.circuit, hoist);
+                let drafts = Circuits {
+                    setup: Some(setup),
+                    stream: Some(stream),
+                    workload: None,
+                };
+                let drafts = drafts.map(|circuit| draft::order(circuit, self.options.optimize));
+                fronts.push(front(drafts, vectorized.inputs.clone(), lanes));
+            }
+        }
+        fronts
+    }
+
+    /// The sliced layout never rotates, and so has the least noise.
+    fn quietest_front(&self) -> Circuits {
+        self.fronts(1)
+            .pop()
+            .map(|front| front.drafts)
+            .unwrap_or_default()
+    }
+
+    fn candidate(
+        &self,
+        front: Front,
+        (circuits, parameters): (Circuits, Parameters),
+        is_frugal: bool,
+    ) -> Candidate {
+        let plan = Plan {
+            parameters,
+            layout: Layout {
+                degree: parameters.degree,
+                lanes: front.lanes,
+                words: self
+                    .cipher
+                    .as_ref()
+                    .map_or(1, |cipher| cipher.signature.output_scalars()),
+                positions_per_word: front.positions_per_word,
+            },
+            uploader: self.options.uploader,
+            log2_failure: self.options.log2_failure,
+            cipher: self.cipher.clone(),
+            workload: self.workload.clone(),
+            key_packs: front.key_packs.clone(),
+            circuits,
+            choices: Vec::new(),
+        };
+        let profile = Profile::reference();
+        let scenario = Scenario {
+            length: self.options.length.max(1),
+            threads: profile.machine.threads,
+        };
+        let estimate = plan.estimate(scenario, &profile);
+        let score = self.score(&plan, &estimate, scenario.length);
+        Candidate {
+            front,
+            plan,
+            estimate,
+            score,
+            is_frugal,
+        }
+    }
+
+    fn score(&self, plan: &Plan, estimate: &Estimate, length: u64) -> f64 {
+        let Estimate {
+            stages,
+            other,
+            bytes,
+            ..
+        } = estimate;
+        let word_bytes = if self.cipher.is_some() {
+            f64::from(plan.parameters.prime_bits()) / 8.0
+        } else {
+            0.0
+        };
+        let words = plan.arranged_length(plan.party_widths().iter().sum(), length);
+        let upload =
+            words as f64 * word_bytes + bytes.encrypted.iter().map(|&b| b as f64).sum::<f64>();
+        let seconds = stages.server().seconds
+            + (other.key_generation + other.encryption + other.decryption)
+            + (upload + bytes.download as f64) / BYTES_PER_SECOND;
+        let memory = bytes.peak_memory as f64 / AFFORDABLE_MEMORY;
+        match self.options.minimize {
+            // Time only breaks ties.
+            Objective::Upload => upload + seconds / (1.0 + seconds),
+            Objective::Time | Objective::Bootstraps => seconds * (1.0 + memory * memory),
+        }
+    }
+
+    /// Smaller limbs make everything smaller, as long as no more of them are needed.
+    fn with_smaller_limbs(&self, best: &Candidate) -> Plan {
+        let parameters = best.plan.parameters;
+        let smaller = (SMALLEST_TRIMMED_LIMB_BITS..parameters.limb_bits)
+            .rev()
+            .map(|limb_bits| Parameters {
+                limb_bits,
+                ..parameters
+            })
+            .take_while(Parameters::has_valid_limbs)
+            .map_while(|chain| fit::within(&best.front.drafts, chain, self.options))
+            .map(|fitted| self.candidate(best.front.clone(), fitted, best.is_frugal))
+            .filter(|candidate| candidate.score < best.score)
+            .min_by(|a, b| a.score.total_cmp(&b.score));
+        smaller.map_or_else(|| best.plan.clone(), |candidate| candidate.plan)
+    }
+}
+
+fn describe_layout(plan: &Plan) -> String {
+    let Layout {
+        lanes,
+        positions_per_word,
+        ..
+    } = plan.layout;
+    let blocks = plan.layout.blocks();
+    let text = match (&plan.cipher, lanes) {
+        (None, _) => {
+            format!("sliced: a ciphertext for each input, a position in each of {blocks} slots")
+        }
+        (_, 1) => format!(
+            "sliced: a ciphertext for each word of the state, a block in each of {blocks} slots"
+        ),
+        _ => format!(
+            "packed: {lanes} words of each of {blocks} blocks in a ciphertext, matrices by diagonals"
+        ),
+    };
+    match positions_per_word {
+        1 => text,
+        _ => format!("{text}; {positions_per_word} positions in each word"),
+    }
+}
+
+fn compare(other: &Candidate, best: &Candidate) -> String {
+    let ratio =
+        |of: fn(&Estimate) -> f64| of(&other.estimate) / of(&best.estimate).max(f64::MIN_POSITIVE);
+    format!(
+        "{} would take {:.2} times the time, {:.2} times the memory and {:.2} times the encrypted key",
+        if other.plan.layout.lanes == 1 {
+            "sliced"
+        } else {
+            "packed"
+        },
+        ratio(|estimate| estimate.stages.server().seconds),
+        ratio(|estimate| estimate.bytes.peak_memory as f64),
+        ratio(|estimate| estimate.bytes.encrypted_raw as f64),
+    )
+}
+
+fn describe_trade(trade: &[Split], chosen: usize) -> String {
+    let splits = trade.iter().enumerate().map(|(index, split)| {
+        let mark = if index == chosen && trade.len() > 1 {
+            " (chosen)"
+        } else {
+            ""
+        };
+        format!(
+            "{} multiplications at depth {}{mark}",
+            split.multiplications, split.depth
+        )
+    });
+    format!(
+        "a polynomial of the sum, in {}",
+        splits.collect::<Vec<_>>().join(", or ")
+    )
+}

@@ -1,0 +1,166 @@
+//! Executes a plan on vectors of plain slots.
+
+use std::sync::Arc;
+
+use transom_costmodel::Stage;
+use transom_ir::{Segment, field};
+
+use super::plan::{invalid, require_length};
+use super::{Agenda, Circuit, Engine, Feed, Instance, Op, Plan};
+use crate::Error;
+
+type Slots = Arc<[u64]>;
+
+pub(super) fn simulate(
+    plan: &Plan,
+    segment: &Segment,
+    secrets: &[Vec<u64>],
+) -> Result<Vec<u64>, Error> {
+    let widths = plan.party_widths();
+    if secrets.len() != widths.len() {
+        return Err(invalid(format!(
+            "{} parties gave secrets, but there are {}",
+            secrets.len(),
+            widths.len()
+        )));
+    }
+    for (party, (scalars, &width)) in secrets.iter().zip(&widths).enumerate() {
+        require_length(
+            "the secret input",
+            scalars.len(),
+            plan.secret_count(width, segment.length),
+        )?;
+        plan.check_secrets(party, scalars)?;
+    }
+    let first_batch = plan.layout.batches(segment.length).next().unwrap_or(1);
+    let simulator = Simulator {
+        plan,
+        secrets,
+        widths,
+        blocks: first_batch.div_ceil(plan.layout.block_length()),
+    };
+    let mut outputs = Vec::new();
+    plan.evaluate(&simulator, segment, |batch| {
+        let scalars = plan
+            .layout
+            .collect(batch.positions, &batch.values)
+            .into_iter();
+        let prime = plan.parameters.prime;
+        outputs.extend(scalars.map(|s| {
+            if batch.negated {
+                field::neg(s, prime)
+            } else {
+                s
+            }
+        }));
+        Ok(())
+    })?;
+    Ok(outputs)
+}
+
+struct Simulator<'a> {
+    plan: &'a Plan,
+    secrets: &'a [Vec<u64>],
+    widths: Vec<usize>,
+    blocks: usize,
+}
+
+impl Simulator<'_> {
+    fn step(&self, op: &Op, instance: &Instance<'_, Slots>, values: &[Slots]) -> Slots {
+        let prime = self.plan.parameters.prime;
+        let mut sum = vec![0; instance.plaintexts.slot_count()];
+        let mut add_products = |a: &[u64], b: &[u64]| {
+            for (sum, (&a, &b)) in sum.iter_mut().zip(a.iter().zip(b.iter().cycle())) {
+                *sum = field::add(*sum, field::mul(a, b, prime), prime);
+            }
+        };
+        match op {
+            Op::Input(index) => return self.input(&instance.inputs[*index]),
+            Op::Relinearize(a) | Op::Switch(a) | Op::Spread(a) => return Arc::clone(&values[*a]),
+            Op::Rotate { operand, lanes } => {
+                sum.copy_from_slice(&values[*operand]);
+                sum.chunks_mut(self.plan.layout.lanes)
+                    .for_each(|block| block.rotate_left(*lanes));
+            }
+            Op::Multiply(a, b) => add_products(&values[*a], &values[*b]),
+            Op::Dot(terms) => {
+                for &(plaintext, operand) in terms {
+                    add_products(&values[operand], &instance.plaintexts.slots(plaintext));
+                }
+            }
+            Op::Sum {
+                terms,
+                constant,
+                plaintext,
+            } => {
+                for &(coefficient, operand) in terms {
+                    add_products(
+                        &values[operand],
+                        &[coefficient.rem_euclid(prime as i64) as u64],
+                    );
+                }
+                if let Some(plaintext) = plaintext {
+                    add_products(&instance.plaintexts.slots(*plaintext), &[1]);
+                }
+                sum.iter_mut()
+                    .for_each(|slot| *slot = field::add(*slot, *constant, prime));
+            }
+        }
+        sum.into()
+    }
+
+    fn input(&self, feed: &Feed<Slots>) -> Slots {
+        match *feed {
+            Feed::Value(ref slots) => Arc::clone(slots),
+            Feed::Upload { party, index } => self
+                .plan
+                .upload_slots(self.widths[party], &self.secrets[party], index, self.blocks)
+                .into(),
+        }
+    }
+}
+
+impl Engine for Simulator<'_> {
+    type Value = Slots;
+    type Error = Error;
+
+    fn threads(&self) -> usize {
+        1
+    }
+
+    fn blocks(&self) -> usize {
+        self.blocks
+    }
+
+    fn map<T: Send>(&self, count: usize, work: impl Fn(usize) -> T + Send + Sync) -> Vec<T> {
+        (0..count).map(work).collect()
+    }
+
+    fn timed<T>(&self, _: Stage, work: impl FnOnce() -> T) -> T {
+        work()
+    }
+
+    fn run(
+        &self,
+        _: Stage,
+        circuit: &Circuit,
+        instances: &[Instance<'_, Slots>],
+    ) -> Result<Vec<Vec<Slots>>, Error> {
+        let run = |instance| {
+            let mut agenda = Agenda::new(circuit, 1);
+            let mut values = vec![Slots::default(); circuit.steps.len()];
+            while let Some(task) = agenda.start() {
+                values[task.step] = self.step(&circuit.steps[task.step].op, instance, &values);
+                for spent in agenda.finish(task) {
+                    values[spent] = Slots::default();
+                }
+            }
+            circuit
+                .outputs
+                .iter()
+                .map(|&output| Arc::clone(&values[output]))
+                .collect()
+        };
+        Ok(instances.iter().map(run).collect())
+    }
+}

@@ -1,0 +1,175 @@
+//! The values of a circuit's plaintexts for the steps of one batch.
+//!
+//! A public program yields all the values of one step together, but a plaintext wants one value
+//! from every step. They are stored in tiles of a few steps, so that both sides touch runs of memory.
+
+use transom_ir::{Frame, PublicError, PublicRun};
+
+use super::publics::Scope;
+use super::{Engine, Publics};
+
+/// The values that one plaintext has together in a tile.
+const RUN: usize = 64;
+
+/// The public inputs and the symmetric ciphertext of consecutive steps.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Steps<'a> {
+    pub count: usize,
+    pub inputs: &'a [u64],
+    pub input_width: usize,
+    pub data: &'a [u64],
+    pub data_width: usize,
+}
+
+impl Steps<'_> {
+    fn part(values: &[u64], width: usize, step: usize) -> &[u64] {
+        let rest = values.get(step * width..).unwrap_or_default();
+        &rest[..width.min(rest.len())]
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    lanes: usize,
+    cells: usize,
+    /// A power of two.
+    pub tile_steps: usize,
+    /// One, or two for a prime of more than 32 bits.
+    words: usize,
+}
+
+impl Shape {
+    pub fn new(publics: &Publics, prime: u64) -> Self {
+        Self {
+            lanes: publics.lanes,
+            cells: publics.cells.len(),
+            tile_steps: RUN.div_ceil(publics.lanes),
+            words: if u32::try_from(prime).is_ok() { 1 } else { 2 },
+        }
+    }
+
+    pub fn bytes(&self, steps: usize) -> u64 {
+        (4 * self.words * self.cells) as u64 * steps.next_multiple_of(self.tile_steps) as u64
+    }
+
+    /// Where the lanes of a plaintext begin in the tile of a step.
+    #[inline]
+    fn offset(&self, plaintext: usize, step: usize) -> usize {
+        (plaintext * self.tile_steps + (step & (self.tile_steps - 1))) * self.lanes * self.words
+    }
+
+    #[inline]
+    fn store(
+        &self,
+        tile: &mut [u32],
+        step: usize,
+        publics: &Publics,
+        scope: &Scope<'_>,
+        prime: u64,
+    ) {
+        let formulas = publics.evaluate_formulas(scope, prime);
+        for (plaintext, cells) in publics.cells.chunks_exact(self.lanes).enumerate() {
+            let lanes = tile[self.offset(plaintext, step)..].chunks_exact_mut(self.words);
+            for (words, &cell) in lanes.zip(cells) {
+                let value = scope.read(cell, &formulas);
+                words[self.words - 1] = (value >> 32) as u32;
+                words[0] = value as u32;
+            }
+        }
+    }
+
+    fn empty_tile(&self) -> Vec<u32> {
+        vec![0; self.cells * self.tile_steps * self.words]
+    }
+}
+
+pub(super) struct Table {
+    shape: Shape,
+    tiles: Vec<Vec<u32>>,
+}
+
+impl Table {
+    /// The one step of a circuit that reads only the set-up's frame.
+    pub fn of_setup(publics: &Publics, prime: u64, frame: &Frame) -> Self {
+        let shape = Shape::new(publics, prime);
+        let mut tile = shape.empty_tile();
+        let scope = Scope {
+            frames: [frame; 2],
+            data: &[],
+        };
+        shape.store(&mut tile, 0, publics, &scope, prime);
+        Self {
+            shape,
+            tiles: vec![tile],
+        }
+    }
+
+    /// Advances `run` over the steps, on all of the engine's threads if its program is seekable.
+    pub fn of_steps(
+        engine: &impl Engine,
+        (publics, prime): (&Publics, u64),
+        (run, is_seekable): (&mut PublicRun<'_>, bool),
+        steps: Steps<'_>,
+    ) -> Result<Self, PublicError> {
+        let shape = Shape::new(publics, prime);
+        let fill = |run: &mut PublicRun<'_>, index: usize| {
+            let mut tile = shape.empty_tile();
+            for step in (index * shape.tile_steps..steps.count).take(shape.tile_steps) {
+                let frame = run.step(Steps::part(steps.inputs, steps.input_width, step))?;
+                let scope = Scope {
+                    frames: [run.setup(), &frame],
+                    data: Steps::part(steps.data, steps.data_width, step),
+                };
+                shape.store(&mut tile, step, publics, &scope, prime);
+            }
+            Ok(tile)
+        };
+        let count = steps.count.div_ceil(shape.tile_steps);
+        let tiles: Result<_, PublicError> = if is_seekable {
+            let start = run.clone();
+            run.skip(steps.count as u64);
+            let tiles = engine.map(count, |index| {
+                let mut run = start.clone();
+                run.skip((index * shape.tile_steps) as u64);
+                fill(&mut run, index)
+            });
+            tiles.into_iter().collect()
+        } else {
+            (0..count).map(|index| fill(run, index)).collect()
+        };
+        Ok(Self {
+            shape,
+            tiles: tiles?,
+        })
+    }
+}
+
+/// The plaintexts of one run of a circuit.
+pub struct Plaintexts<'a> {
+    pub(super) table: &'a Table,
+    /// The step of the table that fills each block of slots.
+    pub(super) steps: Vec<usize>,
+}
+
+impl Plaintexts<'_> {
+    pub(super) fn slot_count(&self) -> usize {
+        self.steps.len() * self.table.shape.lanes
+    }
+
+    #[inline]
+    pub fn slots(&self, plaintext: usize) -> Vec<u64> {
+        let Table { shape, tiles } = self.table;
+        let mut slots = Vec::with_capacity(self.slot_count());
+        for &step in &self.steps {
+            let tile = &tiles[step >> shape.tile_steps.trailing_zeros()];
+            let run = &tile[shape.offset(plaintext, step)..][..shape.lanes * shape.words];
+            if shape.words == 1 {
+                slots.extend(run.iter().map(|&word| u64::from(word)));
+            } else {
+                let pairs = run.as_chunks().0.iter();
+                slots.extend(pairs.map(|&[low, high]| u64::from(high) << 32 | u64::from(low)));
+            }
+        }
+        slots
+    }
+}

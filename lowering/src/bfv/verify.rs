@@ -1,0 +1,183 @@
+//! The invariants of a plan.
+//!
+//! - The parameters are secure and have slots, and the layout divides them.
+//! - Operands come first, and have the limbs and the parts that their reader needs. The library
+//!   panics or silently errs otherwise.
+//! - Each circuit takes what the one before it yields.
+//! - The noise of every result is within the limit.
+//!
+//! Results hold nothing but outputs by construction: see [`super::Layout`] for the spare slots.
+
+use transom_costmodel::Stage;
+use transom_costmodel::bfv::MAX_DOT_TERMS;
+use transom_ir::Phase;
+
+use super::publics::Cell;
+use super::{Circuit, Op, Plan, Publics, Step};
+
+fn require(holds: bool, problem: &str) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(problem.into()) }
+}
+
+pub(super) fn verify(plan: &Plan) -> Result<(), String> {
+    let (parameters, layout) = (&plan.parameters, &plan.layout);
+    require(
+        parameters.is_secure(),
+        "the modulus is too large to be secure at this degree",
+    )?;
+    require(
+        parameters.has_slots(),
+        "the plaintext modulus gives no slots",
+    )?;
+    require(
+        parameters.has_valid_limbs(),
+        "the limbs do not suit the plaintext modulus",
+    )?;
+    require(
+        layout.degree == parameters.degree
+            && layout.lanes.is_power_of_two()
+            && layout.lanes <= layout.degree / 2
+            && layout.block_length() > 0,
+        "the layout does not divide the slots",
+    )?;
+    verify_stages(plan)?;
+    let mut inputs = vec![parameters.limbs; plan.key_packs.len()];
+    let mut source_limbs = parameters.limbs;
+    for (stage, circuit) in plan.circuits.iter() {
+        let mut lanes = layout.lanes;
+        if stage == Stage::Workload {
+            inputs = vec![source_limbs; plan.party_widths().iter().sum()];
+            lanes = 1;
+        }
+        inputs = verify_circuit(plan, circuit, &inputs, lanes)
+            .map_err(|problem| format!("in the {stage:?} circuit, {problem}"))?;
+        source_limbs = inputs.first().copied().unwrap_or(1);
+        let is_uniform = inputs.iter().all(|&limbs| limbs == source_limbs);
+        require(
+            stage == Stage::Setup || is_uniform,
+            "outputs differ in their limbs",
+        )?;
+    }
+    require(
+        plan.noise_bound() <= parameters.noise_limit(),
+        "a result is too noisy to decrypt",
+    )
+}
+
+fn verify_stages(plan: &Plan) -> Result<(), String> {
+    let circuits = &plan.circuits;
+    let outputs = |circuit: &Option<Circuit>| circuit.as_ref().map(|circuit| circuit.outputs.len());
+    let cipher = plan.cipher.as_ref().map(|source| &source.signature);
+    let workload = plan.workload.as_ref().map(|source| &source.signature);
+    require(
+        (cipher.is_some() || workload.is_some())
+            && circuits.setup.is_some() == cipher.is_some()
+            && outputs(&circuits.stream) == cipher.map(|_| plan.layout.groups())
+            && outputs(&circuits.workload) == workload.map(|workload| workload.output_scalars())
+            && plan.layout.words == cipher.map_or(1, |cipher| cipher.output_scalars()),
+        "the circuits do not match the programs",
+    )?;
+    let key_words = cipher.map_or(0, |cipher| cipher.secret_scalars(Phase::Setup));
+    let fits = |pack: &Vec<Option<usize>>| {
+        pack.len() == plan.layout.lanes && pack.iter().flatten().all(|&word| word < key_words)
+    };
+    require(
+        plan.key_packs.iter().all(fits),
+        "an upload names no word of the key",
+    )
+}
+
+/// Returns the limbs of each output.
+fn verify_circuit(
+    plan: &Plan,
+    circuit: &Circuit,
+    inputs: &[usize],
+    lanes: usize,
+) -> Result<Vec<usize>, String> {
+    require(
+        circuit.publics.lanes == lanes,
+        "the plaintexts have the wrong lanes",
+    )?;
+    verify_publics(&circuit.publics)?;
+    let mut parts = Vec::new();
+    for index in 0..circuit.steps.len() {
+        verify_step(plan, circuit, inputs, &parts)
+            .map_err(|problem| format!("step {index} {problem}"))?;
+        parts.push(circuit.steps[index].op.parts(&parts));
+    }
+    let limbs = circuit
+        .outputs
+        .iter()
+        .map(|&output| match circuit.steps.get(output) {
+            Some(step) if parts[output] == 2 && !matches!(step.op, Op::Spread(_)) => Ok(step.limbs),
+            _ => Err("an output is not a ciphertext of two parts".into()),
+        });
+    limbs.collect()
+}
+
+fn verify_publics(publics: &Publics) -> Result<(), String> {
+    let precede = |cells: &[Cell], end: usize| {
+        cells
+            .iter()
+            .all(|cell| !matches!(cell, Cell::Formula(index) if *index as usize >= end))
+    };
+    let mut formulas = publics.formulas.iter().enumerate();
+    require(
+        formulas.all(|(index, formula)| precede(&formula.cells(), index))
+            && precede(&publics.cells, publics.formulas.len()),
+        "a public value reads a later formula",
+    )
+}
+
+/// Checks the first step that `parts` does not cover yet.
+fn verify_step(
+    plan: &Plan,
+    circuit: &Circuit,
+    inputs: &[usize],
+    parts: &[usize],
+) -> Result<(), String> {
+    let Step { op, limbs, .. } = &circuit.steps[parts.len()];
+    require(
+        (1..=plan.parameters.limbs).contains(limbs),
+        "is outside the chain",
+    )?;
+    for operand in op.operands() {
+        require(operand < parts.len(), "reads a later step")?;
+        let source = &circuit.steps[operand];
+        let (limbs_fit, parts_fit) = match op {
+            Op::Switch(_) => (source.limbs > *limbs, true),
+            Op::Sum { .. } => (source.limbs == *limbs, true),
+            Op::Relinearize(_) => (source.limbs == *limbs, parts[operand] == 3),
+            _ => (source.limbs == *limbs, parts[operand] == 2),
+        };
+        require(limbs_fit, "has an operand with other limbs")?;
+        require(parts_fit, "has an operand with the wrong number of parts")?;
+        let is_spread = matches!(source.op, Op::Spread(_));
+        require(
+            is_spread == matches!(op, Op::Dot(_)),
+            "has an operand in the wrong form",
+        )?;
+    }
+    let plaintexts = circuit.publics.plaintext_count();
+    require(
+        op.plaintexts().iter().all(|&index| index < plaintexts),
+        "names no plaintext",
+    )?;
+    require(
+        *limbs > 1 || op.tally().key_switches == 0,
+        "switches keys with one limb",
+    )?;
+    match op {
+        Op::Input(index) => require(inputs.get(*index) == Some(limbs), "matches no input"),
+        Op::Sum { constant, .. } => require(*constant < plan.parameters.prime, "is out of range"),
+        Op::Dot(terms) => require(
+            (1..=MAX_DOT_TERMS).contains(&terms.len()),
+            "has too many terms or none",
+        ),
+        Op::Rotate { lanes, .. } => require(
+            (1..circuit.publics.lanes).contains(lanes),
+            "leaves its block",
+        ),
+        _ => Ok(()),
+    }
+}

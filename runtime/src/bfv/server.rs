@@ -1,0 +1,328 @@
+//! Executes a plan's circuits on ciphertexts, each step as soon as a thread is free for it.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use fhe::bfv::Ciphertext;
+use rayon::prelude::*;
+use transom_costmodel::bfv::{COUNT_BYTES, ENVELOPE_BYTES};
+use transom_costmodel::{Stage, Tally};
+use transom_ir::Segment;
+use transom_lowering::Uploader;
+use transom_lowering::bfv::{Agenda, Batch, Circuit, Engine, Feed, Instance, Op, Plan, Step};
+
+use super::convolution::Spread;
+use super::keys::EvaluationKeys;
+use super::ring::Ring;
+use super::wire::{self, Kind, Reader, Writer};
+use crate::{Error, Meter, ResultSink, Server};
+
+pub(super) struct Evaluator<'a> {
+    pub plan: &'a Plan,
+    pub ring: &'a Ring,
+    pub keys: EvaluationKeys,
+}
+
+impl Server for Evaluator<'_> {
+    fn evaluate(
+        &self,
+        segment: &Segment,
+        encrypted: &[&[u8]],
+        meter: &Meter,
+        sink: &mut ResultSink<'_>,
+    ) -> Result<(), Error> {
+        let widths = self.plan.party_widths();
+        if encrypted.len() != widths.len() {
+            let (found, expected) = (encrypted.len(), widths.len());
+            return Err(Error::Malformed(format!(
+                "there are {found} uploads, but {expected} parties"
+            )));
+        }
+        let uploads = encrypted
+            .iter()
+            .zip(widths)
+            .map(|(bytes, width)| self.upload(bytes, width, segment.length));
+        let machine = Machine {
+            evaluator: self,
+            uploads: uploads.collect::<Result<_, _>>()?,
+            meter,
+        };
+        self.plan.evaluate(&machine, segment, |batch| {
+            sink(meter.time_packing(|| self.chunk(batch)))
+        })
+    }
+}
+
+impl Evaluator<'_> {
+    /// The ciphertexts of an upload, still packed.
+    fn upload<'b>(
+        &self,
+        bytes: &'b [u8],
+        width: usize,
+        length: u64,
+    ) -> Result<Vec<&'b [u8]>, Error> {
+        let mut reader = Reader::open(self.ring, Kind::Upload, bytes)?;
+        let (found, expected) = (reader.count()?, self.plan.secret_count(width, length));
+        if found != expected {
+            return Err(Kind::Upload
+                .malformed(format!("it has {found} scalars, but {expected} are needed")));
+        }
+        let size = self
+            .ring
+            .parameters
+            .upload_bytes(self.plan.uploader() == Uploader::KeyHolder);
+        reader.pieces(self.plan.upload_count(width, length), size)
+    }
+
+    fn chunk(&self, batch: Batch<Arc<Ciphertext>>) -> Vec<u8> {
+        let pack = |value: &Arc<Ciphertext>| {
+            if batch.negated {
+                wire::pack(&-&**value)
+            } else {
+                wire::pack(value)
+            }
+        };
+        let packed: Vec<_> = batch.values.par_iter().map(pack).collect();
+        let size: usize = packed.iter().map(Vec::len).sum();
+        let mut writer = Writer::new(
+            self.ring,
+            Kind::Result,
+            ENVELOPE_BYTES + COUNT_BYTES + size as u64,
+        );
+        writer.count(batch.positions as u64);
+        packed.iter().for_each(|bytes| writer.bytes(bytes));
+        writer.seal()
+    }
+}
+
+#[derive(Clone)]
+enum Form {
+    Ciphertext(Arc<Ciphertext>),
+    Spread(Arc<Spread>),
+}
+
+#[derive(Clone)]
+struct Value {
+    form: Form,
+    /// The ciphertext products on its longest path within the circuit.
+    depth: u64,
+}
+
+impl Value {
+    fn ciphertext(&self) -> &Arc<Ciphertext> {
+        match &self.form {
+            Form::Ciphertext(ciphertext) => ciphertext,
+            Form::Spread(_) => unreachable!("in a verified plan only dot products read spreads"),
+        }
+    }
+
+    fn spread(&self) -> &Spread {
+        match &self.form {
+            Form::Spread(spread) => spread,
+            Form::Ciphertext(_) => {
+                unreachable!("in a verified plan dot products read only spreads")
+            }
+        }
+    }
+}
+
+struct Machine<'a> {
+    evaluator: &'a Evaluator<'a>,
+    uploads: Vec<Vec<&'a [u8]>>,
+    meter: &'a Meter,
+}
+
+impl Machine<'_> {
+    fn step(
+        &self,
+        stage: Stage,
+        step: &Step,
+        instance: &Instance<'_, Arc<Ciphertext>>,
+        operands: &[Value],
+    ) -> Result<Value, Error> {
+        let Evaluator { plan, ring, keys } = self.evaluator;
+        let limbs = step.limbs;
+        let operand = |index: usize| &**operands[index].ciphertext();
+        let mut tally = Tally {
+            depth: operands
+                .iter()
+                .map(|operand| operand.depth)
+                .max()
+                .unwrap_or(0),
+            ..Tally::default()
+        };
+        let unchanged = |form| {
+            Ok(Value {
+                form,
+                depth: tally.depth,
+            })
+        };
+        let result = match &step.op {
+            Op::Spread(_) => return unchanged(Form::Spread(Arc::new(ring.spread(operand(0))))),
+            Op::Input(index) => match &instance.inputs[*index] {
+                Feed::Value(value) => return unchanged(Form::Ciphertext(Arc::clone(value))),
+                Feed::Upload { party, index } => {
+                    wire::unpack(ring, Kind::Upload, self.uploads[*party][*index], limbs)?
+                }
+            },
+            Op::Switch(_) => ring.switch(operand(0), limbs)?,
+            Op::Sum {
+                terms,
+                constant,
+                plaintext,
+            } => {
+                let terms: Vec<_> = terms
+                    .iter()
+                    .zip(0..)
+                    .map(|(term, index)| (term.0, operand(index)))
+                    .collect();
+                let mut sum = ring.sum(&terms, limbs)?;
+                if *constant != 0 {
+                    sum += &ring.polynomial(&[*constant], limbs)?;
+                }
+                if let Some(plaintext) = plaintext {
+                    sum += &ring.plaintext(&instance.plaintexts.slots(*plaintext), limbs)?;
+                }
+                sum
+            }
+            Op::Multiply(..) => {
+                tally.multiplications += 1;
+                tally.depth += 1;
+                operand(0) * operand(1)
+            }
+            Op::Relinearize(_) => {
+                tally.key_switches += 1;
+                keys.relinearize(operand(0), limbs)?
+            }
+            Op::Rotate { lanes, .. } => {
+                tally.key_switches += 1;
+                keys.rotate(operand(0), limbs, plan.layout().columns(*lanes))?
+            }
+            Op::Dot(terms) => {
+                let products = terms.iter().zip(operands).map(|(term, operand)| {
+                    tally.plaintext_products += 1;
+                    (instance.plaintexts.slots(term.0), operand.spread())
+                });
+                ring.dot(products, limbs)?
+            }
+        };
+        self.meter.count(stage, tally);
+        Ok(Value {
+            form: Form::Ciphertext(Arc::new(result)),
+            depth: tally.depth,
+        })
+    }
+}
+
+impl Engine for Machine<'_> {
+    type Value = Arc<Ciphertext>;
+    type Error = Error;
+
+    fn threads(&self) -> usize {
+        rayon::current_num_threads()
+    }
+
+    fn blocks(&self) -> usize {
+        self.evaluator.plan.layout().blocks()
+    }
+
+    fn map<T: Send>(&self, count: usize, work: impl Fn(usize) -> T + Send + Sync) -> Vec<T> {
+        (0..count).into_par_iter().map(work).collect()
+    }
+
+    fn timed<T>(&self, stage: Stage, work: impl FnOnce() -> T) -> T {
+        self.meter.time(stage, work)
+    }
+
+    fn run(
+        &self,
+        stage: Stage,
+        circuit: &Circuit,
+        instances: &[Instance<'_, Self::Value>],
+    ) -> Result<Vec<Vec<Self::Value>>, Error> {
+        let agenda = Agenda::new(circuit, instances.len());
+        let ready = agenda.ready_count();
+        let values = vec![vec![None; circuit.steps.len()]; instances.len()];
+        let progress = Mutex::new(Progress {
+            agenda,
+            values,
+            failure: None,
+        });
+        let execution = Execution {
+            machine: self,
+            stage,
+            circuit,
+            instances,
+            progress,
+        };
+        rayon::scope(|scope| execution.spawn(scope, ready));
+        let progress = execution
+            .progress
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner);
+        let outputs = progress.values.iter().map(|values| {
+            let outputs = circuit.outputs.iter().flat_map(|&output| &values[output]);
+            outputs
+                .map(|value| Arc::clone(value.ciphertext()))
+                .collect()
+        });
+        progress.failure.map_or(Ok(outputs.collect()), Err)
+    }
+}
+
+struct Progress<'a> {
+    agenda: Agenda<'a>,
+    /// By run and step, while some step still needs them.
+    values: Vec<Vec<Option<Value>>>,
+    failure: Option<Error>,
+}
+
+struct Execution<'a> {
+    machine: &'a Machine<'a>,
+    stage: Stage,
+    circuit: &'a Circuit,
+    instances: &'a [Instance<'a, Arc<Ciphertext>>],
+    progress: Mutex<Progress<'a>>,
+}
+
+impl<'a> Execution<'a> {
+    /// There is one job for each task that became ready, but a job takes whichever task the agenda
+    /// puts first when it starts.
+    fn spawn<'scope>(&'scope self, scope: &rayon::Scope<'scope>, jobs: usize) {
+        for _ in 0..jobs {
+            scope.spawn(|scope| self.spawn(scope, self.advance().unwrap_or(0)));
+        }
+    }
+
+    /// Runs one task, and returns how many others that made ready.
+    fn advance(&self) -> Option<usize> {
+        let mut progress = self.progress();
+        let task = progress
+            .agenda
+            .start()
+            .filter(|_| progress.failure.is_none())?;
+        let step = &self.circuit.steps[task.step];
+        let operands = step.op.operands().into_iter();
+        let operands: Vec<_> = operands
+            .flat_map(|operand| progress.values[task.run][operand].clone())
+            .collect();
+        drop(progress);
+        let result = self
+            .machine
+            .step(self.stage, step, &self.instances[task.run], &operands);
+        let mut progress = self.progress();
+        progress.values[task.run][task.step] = Some(
+            result
+                .map_err(|error| progress.failure = Some(error))
+                .ok()?,
+        );
+        let before = progress.agenda.ready_count();
+        for spent in progress.agenda.finish(task) {
+            progress.values[task.run][spent] = None;
+        }
+        Some(progress.agenda.ready_count() - before)
+    }
+
+    fn progress(&self) -> MutexGuard<'_, Progress<'a>> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,177 @@
+//! Keys and ciphertexts as bytes.
+//!
+//! The library accepts most damaged bytes and bytes made under other parameters, and then gives
+//! wrong results or panics. So each byte string is a version, a kind, a fingerprint of the
+//! parameters, the payload and a checksum, and no payload is read before all of those agree.
+
+use std::fmt::Display;
+
+use fhe::bfv::Ciphertext;
+use fhe_math::rq::{Poly, Representation};
+use transom_costmodel::bfv::{ENVELOPE_BYTES, SEED_BYTES};
+
+use super::ring::{Ring, coefficients};
+use crate::Error;
+
+const VERSION: u8 = 1;
+const DIGEST_BYTES: usize = 16;
+const HEADER_BYTES: usize = 2 + DIGEST_BYTES;
+const _: () = assert!(HEADER_BYTES + DIGEST_BYTES == ENVELOPE_BYTES as usize);
+
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    SecretKey = 1,
+    PublicKey = 2,
+    EvaluationKeys = 3,
+    Upload = 4,
+    Result = 5,
+}
+
+impl Kind {
+    pub fn malformed(self, cause: impl Display) -> Error {
+        let name = match self {
+            Self::SecretKey => "secret key",
+            Self::PublicKey => "public key",
+            Self::EvaluationKeys => "set of evaluation keys",
+            Self::Upload => "upload",
+            Self::Result => "result",
+        };
+        Error::Malformed(format!("not a valid bfv {name}: {cause}"))
+    }
+}
+
+pub(super) struct Writer(Vec<u8>);
+
+impl Writer {
+    /// With `capacity` right, no copy of the payload is left behind.
+    pub fn new(ring: &Ring, kind: Kind, capacity: u64) -> Self {
+        let mut bytes = Vec::with_capacity(capacity as usize);
+        bytes.extend([VERSION, kind as u8]);
+        bytes.extend(&ring.fingerprint.as_bytes()[..DIGEST_BYTES]);
+        Self(bytes)
+    }
+
+    pub fn count(&mut self, count: u64) {
+        self.bytes(&count.to_le_bytes());
+    }
+
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    pub fn seal(mut self) -> Vec<u8> {
+        let checksum = blake3::hash(&self.0);
+        self.bytes(&checksum.as_bytes()[..DIGEST_BYTES]);
+        self.0
+    }
+}
+
+pub(super) struct Reader<'a> {
+    kind: Kind,
+    payload: &'a [u8],
+}
+
+impl<'a> Reader<'a> {
+    pub fn open(ring: &Ring, kind: Kind, bytes: &'a [u8]) -> Result<Self, Error> {
+        if bytes.len() < ENVELOPE_BYTES as usize {
+            return Err(kind.malformed("it is cut short"));
+        }
+        let (checked, checksum) = bytes.split_at(bytes.len() - DIGEST_BYTES);
+        let (header, payload) = checked.split_at(HEADER_BYTES);
+        let cause = if header[0] != VERSION {
+            "it is damaged, or in the format of another version"
+        } else if blake3::hash(checked).as_bytes()[..DIGEST_BYTES] != *checksum {
+            "it is damaged or cut short"
+        } else if header[1] != kind as u8 {
+            "it is a key or ciphertext of another kind"
+        } else if ring.fingerprint.as_bytes()[..DIGEST_BYTES] != header[2..] {
+            "it was made for other parameters, or by a build of `fhe` with another transform"
+        } else {
+            return Ok(Self { kind, payload });
+        };
+        Err(kind.malformed(cause))
+    }
+
+    pub fn count(&mut self) -> Result<u64, Error> {
+        let count = self.payload.split_first_chunk();
+        let (count, rest) = count.ok_or_else(|| self.kind.malformed("it is cut short"))?;
+        self.payload = rest;
+        Ok(u64::from_le_bytes(*count))
+    }
+
+    /// A length, and that many bytes.
+    pub fn counted(&mut self) -> Result<&'a [u8], Error> {
+        let length = usize::try_from(self.count()?).unwrap_or(usize::MAX);
+        self.payload
+            .split_off(..length)
+            .ok_or_else(|| self.kind.malformed("it is cut short"))
+    }
+
+    /// All that is left, which must be exactly this many pieces of this size.
+    pub fn pieces(self, count: u64, size: u64) -> Result<Vec<&'a [u8]>, Error> {
+        if count.checked_mul(size) != Some(self.payload.len() as u64) {
+            return Err(self
+                .kind
+                .malformed("it was made for another plan or length"));
+        }
+        Ok(self.payload.chunks(size as usize).collect())
+    }
+
+    pub fn rest(self) -> &'a [u8] {
+        self.payload
+    }
+}
+
+/// Limbs at their true width.
+pub(super) fn pack(parts: &[Poly]) -> Vec<u8> {
+    let limbs = parts.iter().flat_map(|part| {
+        let (moduli, values) = (part.ctx().moduli_operators(), coefficients(part));
+        let limbs = values.chunks(values.len() / moduli.len()).zip(moduli);
+        limbs
+            .map(|(limb, modulus)| modulus.serialize_vec(limb))
+            .collect::<Vec<_>>()
+    });
+    limbs.collect::<Vec<_>>().concat()
+}
+
+/// A fresh encryption under the secret key, with a seed for its second part.
+pub(super) fn pack_seeded(ciphertext: &Ciphertext) -> Vec<u8> {
+    [
+        pack(&ciphertext[..1]),
+        fhe::proto::bfv::Ciphertext::from(ciphertext).seed,
+    ]
+    .concat()
+}
+
+/// `bytes` must be as long as one of the two forms.
+pub(super) fn unpack(
+    ring: &Ring,
+    kind: Kind,
+    bytes: &[u8],
+    limbs: usize,
+) -> Result<Ciphertext, Error> {
+    let context = ring.context(limbs);
+    let part = |bytes: &[u8]| {
+        let mut values = Vec::with_capacity(limbs * ring.parameters.degree);
+        for (limb, modulus) in bytes
+            .chunks(bytes.len() / limbs)
+            .zip(context.moduli_operators())
+        {
+            let limb = modulus.deserialize_vec(limb);
+            if limb.iter().any(|&value| value >= **modulus) {
+                return Err(kind.malformed("a coefficient is out of range"));
+            }
+            values.extend(limb);
+        }
+        ring.part(values, Representation::Ntt)
+    };
+    let (first, second) = bytes.split_at(ring.parameters.polynomial_bytes(limbs) as usize);
+    let second = match <[u8; SEED_BYTES as usize]>::try_from(second) {
+        Ok(seed) => {
+            let mask = Poly::random_from_seed(context, Representation::Ntt, seed);
+            ring.part(coefficients(&mask), Representation::Ntt)?
+        }
+        Err(_) => part(second)?,
+    };
+    Ok(ring.ciphertext(vec![part(first)?, second]))
+}

@@ -128,6 +128,14 @@ impl Error {
         rendered.join("\n")
     }
 
+    /// Puts words before each cause.
+    pub(crate) fn prefixed(mut self, words: &str) -> Self {
+        for problem in &mut self.0 {
+            problem.message.insert_str(0, words);
+        }
+        self
+    }
+
     /// The first cause, on one line.
     pub(crate) fn reason(&self) -> String {
         let lines = self.0.iter().flat_map(|problem| problem.message.lines());

@@ -61,11 +61,8 @@ impl Pipeline {
         let backend = backend_of(options, &source);
         options.lowered(backend, length, false)?;
         Self::lower(task, options, &source, backend, length).map_err(|refusal| {
-            let refusal = Error::new(format!(
-                "{} does not go on {backend}: {}",
-                title(&source),
-                refusal.problems()[0].message
-            ));
+            let refusal =
+                refusal.prefixed(&format!("{} does not go on {backend}: ", title(&source)));
             match working_pairing(task, options, &source, backend, length) {
                 Some(pairing) => refusal.help(format!("it works {pairing}")),
                 None => {

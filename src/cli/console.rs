@@ -32,7 +32,10 @@ impl Step {
             1.0
         };
         let whole = trust * elapsed / fraction.max(1e-9) + (1.0 - trust) * self.predicted_seconds;
-        format!("{} left", units::seconds((whole * (1.0 - fraction)).ceil()))
+        match whole * (1.0 - fraction) {
+            left @ ..120.0 => format!("{} s left", left.ceil()),
+            left => format!("{} left", units::seconds(left)),
+        }
     }
 }
 

@@ -108,10 +108,11 @@ impl Sheet {
     pub(super) fn trimmed(&self) -> Option<Self> {
         let is_used = |&column: &usize| self.rows.iter().any(|row| !row[column].text.is_empty());
         let used: Vec<_> = (0..self.columns.len()).filter(is_used).collect();
-        let mut sheet = Self::new(
-            used.iter()
-                .map(|&column| self.columns[column].replace('_', " ")),
-        );
+        let mut sheet = Self::new(used.iter().map(|&column| {
+            self.columns[column]
+                .replace("_seconds", " time")
+                .replace('_', " ")
+        }));
         for row in &self.rows {
             sheet.push(used.iter().map(|&column| row[column].clone()));
         }

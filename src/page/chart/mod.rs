@@ -1,0 +1,119 @@
+//! Charts as SVG: points on linear or logarithmic axes, and stacked bars.
+
+mod axis;
+mod bars;
+mod plot;
+
+use std::error::Error;
+
+use plotters::coord::Shift;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use super::printable;
+pub(crate) use axis::Axis;
+pub(crate) use bars::Bars;
+pub(crate) use plot::{Plot, Series};
+
+type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+type Drawn = Result<(), Box<dyn Error>>;
+
+const WIDTH: u32 = 860;
+const FONT: (&str, u32) = ("sans-serif", 16);
+const INK: RGBColor = RGBColor(27, 31, 36);
+const GRID: RGBColor = RGBColor(228, 231, 235);
+/// Okabe and Ito's palette, which colour-blind readers can tell apart.
+const COLOURS: [RGBColor; 7] = [
+    RGBColor(0, 114, 178),
+    RGBColor(230, 159, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(86, 180, 233),
+    RGBColor(213, 94, 0),
+    RGBColor(120, 120, 120),
+];
+
+pub(crate) enum Chart {
+    Plot(Plot),
+    Bars(Bars),
+}
+
+impl Chart {
+    /// `None` where there is nothing to draw.
+    pub(super) fn svg(&self) -> Option<String> {
+        let height = match self {
+            Self::Plot(_) => 480,
+            Self::Bars(bars) => 130 + 26 * bars.rows.len() as u32,
+        };
+        let mut svg = String::new();
+        let canvas = SVGBackend::with_string(&mut svg, (WIDTH, height)).into_drawing_area();
+        canvas.fill(&WHITE).ok()?;
+        let drawn = match self {
+            Self::Plot(plot) => plot.draw(&canvas),
+            Self::Bars(bars) => bars.draw(&canvas),
+        };
+        drawn.ok().and(canvas.present().ok())?;
+        drop(canvas);
+        Some(svg)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Style {
+    Dots,
+    /// Dots joined by a line.
+    Line,
+    /// A faint line to compare points with.
+    Guide,
+    /// A ring around points that other series drew.
+    Rings,
+}
+
+fn frame<'a, 'b, 'c>(
+    canvas: &'a Canvas<'c>,
+    title: &str,
+    left: i32,
+) -> ChartBuilder<'a, 'b, SVGBackend<'c>> {
+    let mut builder = ChartBuilder::on(canvas);
+    builder
+        .caption(printable(title), (FONT.0, 20))
+        .margin(10)
+        .margin_right(30);
+    builder.margin_left(left).margin_bottom(80);
+    builder
+}
+
+fn marker(at: (i32, i32), style: Style, colour: RGBColor) -> Circle<(i32, i32), i32> {
+    match style {
+        Style::Rings => Circle::new(at, 8, INK),
+        _ => Circle::new(at, 4, colour.filled()),
+    }
+}
+
+fn write(canvas: &Canvas<'_>, text: &str, at: (i32, i32), anchor: HPos) -> Drawn {
+    let style = FONT
+        .into_font()
+        .color(&INK)
+        .pos(Pos::new(anchor, VPos::Center));
+    Ok(canvas.draw_text(&printable(text), &style, at)?)
+}
+
+/// A generous guess, since the reader's font is unknown.
+fn text_width(text: &str) -> i32 {
+    text.chars().count() as i32 * 15 / 2
+}
+
+fn write_legend(canvas: &Canvas<'_>, entries: &[(&str, Style, RGBColor)]) -> Drawn {
+    let width = |name: &str| text_width(name) + 34;
+    let total: i32 = entries.iter().map(|(name, ..)| width(name)).sum();
+    let (mut x, y) = (
+        ((WIDTH as i32 - total) / 2).max(0) + 10,
+        canvas.dim_in_pixel().1 as i32 - 16,
+    );
+    for &(name, style, colour) in entries {
+        canvas.draw(&marker((x, y), style, colour))?;
+        write(canvas, name, (x + 13, y), HPos::Left)?;
+        x += width(name);
+    }
+    Ok(())
+}

@@ -1,12 +1,14 @@
-//! Costs of the `shortint` backend.
+//! Costs of the `shortint` backend: its parameters, their noise, and the search among them.
 
-use serde::{Deserialize, Serialize};
+mod costs;
+mod download;
+mod noise;
+mod parameters;
+mod search;
+mod stock;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Costs {}
-
-impl Costs {
-    pub fn reference() -> Self {
-        Self {}
-    }
-}
+pub use costs::{Costs, RingCost};
+pub use download::Download;
+pub use noise::{log2_gaussian_tail, tolerated_variance};
+pub use parameters::{Decomposition, Distribution, Parameters, SEED_BYTES};
+pub use search::{Demand, NOMINAL_VARIANCE, USUAL_DIMENSION, search};

@@ -145,6 +145,11 @@ impl<G: Gate> Dataflow<G> {
         }
     }
 
+    /// The ciphertexts that an operation reads, with every entry of a list.
+    pub fn operand_count(&self, op: &Op<G>) -> usize {
+        op.operands.iter().map(|id| self.entries(id).len()).sum()
+    }
+
     /// The bootstraps of the set-up, or of one step.
     pub fn bootstraps(&self, phase: Phase) -> u64 {
         self.ops

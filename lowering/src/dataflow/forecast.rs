@@ -148,8 +148,7 @@ fn price_window<G: Gate>(
         for op in wave.tasks.iter().map(op) {
             if let Kind::Gate(gate) = &op.kind {
                 bootstraps += gate.bootstraps();
-                additions +=
-                    gate.additions(op.operands.iter().map(|id| flow.entries(id).len()).sum());
+                additions += gate.additions(flow.operand_count(op));
             }
         }
         let busy = threads.min(wave.tasks.len());

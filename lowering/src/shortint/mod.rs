@@ -1,30 +1,18 @@
-//! Plans of the `shortint` backend.
+//! Plans of the `shortint` backend, which chooses encodings rather than gates.
+//!
+//! The torus holds P slots. A bit sits at q/P, where sums of bits are exact, or at q/2, where
+//! addition is XOR. A blind rotation evaluates tables with f(x + P/2) = c − f(x) on a weighted sum,
+//! and one rotation can yield several of them.
 
-use serde::{Deserialize, Serialize};
-use transom_costmodel::{Estimate, Profile, Scenario};
-use transom_ir::{Pipeline, Segment};
+mod choose;
+mod estimate;
+mod gate;
+mod map;
+mod noise;
+mod plan;
+mod range;
+mod simulate;
 
-use crate::{BackendPlan, Error, Options};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Plan {}
-
-pub fn lower(_pipeline: &Pipeline, _options: &Options) -> Result<Plan, Error> {
-    Err(Error::Unsupported(
-        "the shortint backend is not built".into(),
-    ))
-}
-
-impl BackendPlan for Plan {
-    fn verify(&self) -> Result<(), Error> {
-        match *self {}
-    }
-
-    fn simulate(&self, _: &Segment, _: &[Vec<u64>]) -> Result<Vec<u64>, Error> {
-        match *self {}
-    }
-
-    fn estimate(&self, _: Scenario, _: &Profile) -> Estimate {
-        match *self {}
-    }
-}
+pub use choose::{lower, lower_onto, lower_workload};
+pub use gate::{Combination, Encoding, Gate};
+pub use plan::{Boundary, Plan};

@@ -1,14 +1,64 @@
-//! Runs plans of the `shortint` backend.
+//! Runs plans of the `shortint` backend on `tfhe::core_crypto` ciphertexts.
 
-use transom_costmodel::shortint::Costs;
+mod bootstrap;
+mod calibrate;
+mod download;
+mod engine;
+mod key_products;
+mod keys;
+mod server;
+#[cfg(test)]
+mod tests;
+mod upload;
+mod words;
+
+use transom_lowering::Uploader;
 use transom_lowering::shortint::Plan;
 
-use crate::{Error, Scheme};
+pub(crate) use calibrate::calibrate;
+pub(crate) use keys::SecretKey;
+pub(crate) use server::ShortintServer;
+
+use crate::{Decrypted, Error, Keys, Randomness, Scheme, Server};
 
 pub(crate) fn scheme(plan: &Plan) -> Result<Box<dyn Scheme + '_>, Error> {
-    match *plan {}
+    Ok(Box::new(Shortint(plan)))
 }
 
-pub(crate) fn calibrate() -> Result<Costs, Error> {
-    Ok(Costs::reference())
+struct Shortint<'a>(&'a Plan);
+
+impl Scheme for Shortint<'_> {
+    fn generate_keys(&self, randomness: &mut Randomness) -> Result<Keys, Error> {
+        Ok(keys::generate(self.0, randomness))
+    }
+
+    fn encrypt(
+        &self,
+        key: &[u8],
+        _party: usize,
+        scalars: &[u64],
+        randomness: &mut Randomness,
+    ) -> Result<Vec<u8>, Error> {
+        let parameters = &self.0.parameters;
+        match self.0.uploader {
+            Uploader::PublicKey => upload::encrypt(self.0, key, scalars, randomness),
+            // A compact list is already as small as a seeded one, to within its one mask.
+            Uploader::KeyHolder => {
+                let public = SecretKey::read(parameters, key)?.public_key(parameters, randomness);
+                upload::encrypt(self.0, &public, scalars, randomness)
+            }
+        }
+    }
+
+    fn server(&self, evaluation_keys: &[u8]) -> Result<Box<dyn Server + '_>, Error> {
+        Ok(Box::new(ShortintServer::new(self.0, evaluation_keys)?))
+    }
+
+    fn decrypt(&self, secret_key: &[u8], chunk: &[u8]) -> Result<Decrypted, Error> {
+        download::decrypt(
+            self.0,
+            &SecretKey::read(&self.0.parameters, secret_key)?,
+            chunk,
+        )
+    }
 }

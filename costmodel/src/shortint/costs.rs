@@ -1,0 +1,94 @@
+//! Seconds for each operation on one thread, while the others are busy too.
+
+use serde::{Deserialize, Serialize};
+
+use super::Parameters;
+
+/// One step of a blind rotation, in a full batch.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RingCost {
+    pub glwe_dimension: usize,
+    pub polynomial_size: usize,
+    pub levels: usize,
+    pub cmux: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Costs {
+    pub rings: Vec<RingCost>,
+    /// Reading one byte of the keys from memory, which a batch does once.
+    pub key_byte: f64,
+    /// One product with an entry of a key-switch or packing key.
+    pub key_product: f64,
+    /// Adding one coefficient of a ciphertext to another.
+    pub addition: f64,
+    /// One step of the polynomial products in key generation, encryption and decryption.
+    pub polynomial_step: f64,
+}
+
+/// Roughly how a multiplexer's time grows: transforms, then products in the Fourier domain.
+fn cmux_work(glwe_dimension: usize, polynomial_size: usize, levels: usize) -> f64 {
+    let rows = glwe_dimension + 1;
+    (rows
+        * polynomial_size
+        * ((levels + 1) * polynomial_size.max(2).ilog2() as usize + rows * levels)) as f64
+}
+
+impl Costs {
+    pub fn reference() -> Self {
+        let ring = |glwe_dimension, polynomial_size, levels, micros: f64| RingCost {
+            glwe_dimension,
+            polynomial_size,
+            levels,
+            cmux: micros * 1e-6,
+        };
+        Self {
+            rings: vec![
+                ring(4, 512, 1, 12.0),
+                ring(2, 1024, 1, 14.0),
+                ring(1, 2048, 1, 18.0),
+                ring(4, 512, 2, 20.0),
+                ring(2, 1024, 2, 22.0),
+                ring(1, 2048, 2, 28.0),
+            ],
+            key_byte: 4e-11,
+            key_product: 6e-11,
+            addition: 3e-10,
+            polynomial_step: 2e-9,
+        }
+    }
+
+    /// A key switch and a blind rotation, without what their batch pays once.
+    pub fn bootstrap_seconds(&self, parameters: &Parameters) -> f64 {
+        let (k, size, levels) = (
+            parameters.glwe_dimension,
+            parameters.polynomial_size,
+            parameters.rotation.levels,
+        );
+        let distance = |ring: &&RingCost| {
+            (
+                ring.polynomial_size.abs_diff(size),
+                ring.levels.abs_diff(levels),
+            )
+        };
+        let cmux = self.rings.iter().min_by_key(distance).map_or(0.0, |ring| {
+            ring.cmux * cmux_work(k, size, levels)
+                / cmux_work(ring.glwe_dimension, ring.polynomial_size, ring.levels)
+        });
+        parameters.lwe_dimension as f64 * cmux
+            + parameters.key_switch_key_entries() as f64 * self.key_product
+    }
+
+    pub fn batch_seconds(&self, parameters: &Parameters) -> f64 {
+        parameters.bootstrap_key_bytes() as f64 * self.key_byte
+    }
+
+    /// The steps of one Karatsuba product of polynomials of this size.
+    pub fn polynomial_steps(size: usize) -> f64 {
+        libm::pow(3.0, f64::from(size.max(1).ilog2()))
+    }
+
+    pub fn polynomial_product_seconds(&self, size: usize) -> f64 {
+        Self::polynomial_steps(size) * self.polynomial_step
+    }
+}

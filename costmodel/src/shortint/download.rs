@@ -1,0 +1,117 @@
+//! How result bits, at q/2, travel to the key holder.
+//!
+//! Long results are packed into ring ciphertexts, a bit in each coefficient. Either way every
+//! coefficient is rounded to as few bits as the failure bound allows.
+
+use serde::{Deserialize, Serialize};
+
+use super::noise::{MODULUS_32, secure_variance};
+use super::{Decomposition, Parameters, SEED_BYTES, USUAL_DIMENSION, log2_gaussian_tail};
+
+/// Shorter results do not repay the 17 MB of the packing key.
+const LEAST_PACKED_BITS: u64 = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Download {
+    pub packed: bool,
+    pub coefficient_bits: u32,
+}
+
+impl Download {
+    /// Of the packing key, which is at modulus 2^32 under the GLWE key read as one polynomial.
+    pub const PACKING: Decomposition = Decomposition {
+        base_log: 12,
+        levels: 1,
+    };
+
+    /// A chunk starts with its count of bits.
+    pub const HEADER_BYTES: u64 = 4;
+
+    /// The smallest form for about `bits` results of the given variance.
+    pub fn choose(
+        parameters: &Parameters,
+        bits: u64,
+        variance: f64,
+        log2_failure: f64,
+    ) -> Option<Self> {
+        let may_pack = bits >= LEAST_PACKED_BITS && parameters.dimension() == USUAL_DIMENSION;
+        [may_pack, false]
+            .into_iter()
+            .flat_map(|packed| {
+                (8..=31).map(move |coefficient_bits| Self {
+                    packed,
+                    coefficient_bits,
+                })
+            })
+            .find(|download| download.log2_failure(parameters, variance) <= log2_failure)
+    }
+
+    pub fn packing_key_variance(parameters: &Parameters) -> f64 {
+        secure_variance(parameters.dimension(), MODULUS_32)
+    }
+
+    /// What packing and rounding add, for a key with somewhat more ones than half.
+    pub fn added_variance(self, parameters: &Parameters) -> f64 {
+        let dimension = parameters.dimension() as f64;
+        let rounding_to = |bits: f64| (0.6 * dimension + 1.0) / 12.0 * libm::exp2(-2.0 * bits);
+        let key_noise = dimension
+            * dimension
+            * Self::PACKING.digit_energy()
+            * Self::packing_key_variance(parameters);
+        let packing =
+            key_noise + rounding_to((Self::PACKING.base_log * Self::PACKING.levels) as f64);
+        rounding_to(self.coefficient_bits.into()) + if self.packed { packing } else { 0.0 }
+    }
+
+    pub fn log2_failure(self, parameters: &Parameters, variance: f64) -> f64 {
+        log2_gaussian_tail(0.25, variance + self.added_variance(parameters))
+    }
+
+    /// The bits in a full chunk.
+    pub fn chunk_bits(self, parameters: &Parameters) -> usize {
+        if self.packed {
+            parameters.dimension()
+        } else {
+            256
+        }
+    }
+
+    pub fn coefficients(self, parameters: &Parameters, bits: usize) -> usize {
+        if self.packed {
+            parameters.dimension() + bits
+        } else {
+            (parameters.dimension() + 1) * bits
+        }
+    }
+
+    pub fn chunk_bytes(self, parameters: &Parameters, bits: usize) -> u64 {
+        Self::HEADER_BYTES
+            + (self.coefficients(parameters, bits) as u64 * u64::from(self.coefficient_bits))
+                .div_ceil(8)
+    }
+
+    pub fn bytes(self, parameters: &Parameters, bits: u64) -> u64 {
+        let full = self.chunk_bits(parameters);
+        let (chunks, rest) = (bits / full as u64, (bits % full as u64) as usize);
+        let last = if rest == 0 {
+            0
+        } else {
+            self.chunk_bytes(parameters, rest)
+        };
+        chunks
+            .saturating_mul(self.chunk_bytes(parameters, full))
+            .saturating_add(last)
+    }
+
+    /// The 32-bit bodies of the packing key; as many again are masks.
+    pub fn key_words(self, parameters: &Parameters) -> usize {
+        usize::from(self.packed)
+            * parameters.dimension()
+            * Self::PACKING.levels
+            * parameters.dimension()
+    }
+
+    pub fn key_bytes(self, parameters: &Parameters) -> u64 {
+        u64::from(self.packed) * SEED_BYTES + 4 * self.key_words(parameters) as u64
+    }
+}

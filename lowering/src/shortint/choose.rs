@@ -1,0 +1,357 @@
+//! Chooses the slot count, the mapping, the limit on noise and the parameters together.
+//!
+//! More slots and more noise mean fewer bootstraps but slower ones, so each combination is priced
+//! on the reference profile.
+
+use transom_costmodel::shortint::{self, Costs, Demand, Download, NOMINAL_VARIANCE, Parameters};
+use transom_ir::{Element, Phase, Pipeline, Program};
+
+use super::map::{Emitted, Mapping, NoiseLimits, Target};
+use super::{Encoding, Plan};
+use crate::dataflow::{BATCH, Flows, Gate as _, Kind};
+use crate::{Error, Objective, Options};
+
+const MOST_PRECISION: u32 = 5;
+
+/// A generous bound for a bit fresh from the public key, in deviations of a rotation's result.
+const FRESH_DEVIATION: f64 = 1.0 / 1024.0;
+
+/// Limits on a rotation's input, times P: about what two levels of decomposition bear, what one
+/// bears, and what one bears for next to nothing.
+const NOISE_LIMITS: [f64; 3] = [16384.0, 640.0, 200.0];
+
+/// A register is refreshed unless it is this quiet. The second lets it be one of a rotation's
+/// several results.
+const STATE_LIMITS: [f64; 2] = [1.0, 4.0];
+
+/// Steps of cover search for each slot count.
+const EFFORT_FOR_TIME: u64 = 6_000_000;
+const EFFORT_FOR_BOOTSTRAPS: u64 = 150_000_000;
+
+pub fn lower(pipeline: &Pipeline, options: &Options) -> Result<Plan, Error> {
+    let request = Request::new(
+        pipeline.cipher.as_ref(),
+        pipeline.workload.as_ref(),
+        options,
+    )?;
+    if request
+        .fixed
+        .is_some_and(|(parameters, _)| !parameters.dimension().is_power_of_two())
+    {
+        let reason = "this parameter set has no compact public key, as its dimension k·N is not a power of two";
+        return Err(Error::Unsupported(reason.into()));
+    }
+    request.choose()
+}
+
+/// A workload whose inputs, of the given variance, come from another backend.
+pub fn lower_workload(
+    workload: &Program,
+    options: &Options,
+    input_variance: f64,
+) -> Result<Plan, Error> {
+    let request = Request::new(None, Some(workload), options)?;
+    let unit = request.fixed.map_or(NOMINAL_VARIANCE, |(parameters, _)| {
+        parameters.rotation_variance()
+    });
+    let input_deviation = (input_variance / unit).sqrt().max(FRESH_DEVIATION);
+    Request {
+        input_deviation,
+        outside_inputs: true,
+        ..request
+    }
+    .choose()
+}
+
+/// A cipher under keys that exist already, with `slots` slots. Its key bits come at q/P with
+/// `input_deviation` times a rotation's noise, and its outputs are quiet enough to be rotated.
+pub fn lower_onto(
+    cipher: &Program,
+    options: &Options,
+    parameters: Parameters,
+    slots: u32,
+    input_deviation: f64,
+) -> Result<Plan, Error> {
+    let request = Request::new(Some(cipher), None, options)?;
+    Request {
+        fixed: Some((parameters, slots)),
+        input_deviation,
+        slot_counts: vec![slots],
+        ..request
+    }
+    .choose()
+}
+
+struct Request<'a> {
+    cipher: Option<&'a Program>,
+    workload: Option<&'a Program>,
+    options: &'a Options,
+    /// A given parameter set, and the slots that it was made for.
+    fixed: Option<(Parameters, u32)>,
+    slot_counts: Vec<u32>,
+    input_deviation: f64,
+    outside_inputs: bool,
+}
+
+struct Priced {
+    plan: Plan,
+    bootstraps: f64,
+    seconds: f64,
+}
+
+impl<'a> Request<'a> {
+    fn new(
+        cipher: Option<&'a Program>,
+        workload: Option<&'a Program>,
+        options: &'a Options,
+    ) -> Result<Self, Error> {
+        for program in cipher.iter().chain(&workload) {
+            let mut ports = program
+                .signature
+                .inputs
+                .iter()
+                .filter(|port| port.is_secret())
+                .chain(&program.signature.outputs);
+            if ports.any(|port| matches!(port.element, Element::Prime(_))) {
+                let name = &program.signature.name;
+                return Err(Error::Unsupported(format!(
+                    "`{name}` computes in a prime field, and shortint computes on bits"
+                )));
+            }
+        }
+        let fixed = options
+            .parameters
+            .as_deref()
+            .map(Parameters::stock)
+            .transpose()
+            .map_err(Error::Unsupported)?;
+        if fixed.is_some_and(|(parameters, _)| !parameters.is_secure()) {
+            return Err(Error::Unsupported(
+                "this parameter set has too little noise for 128-bit security".into(),
+            ));
+        }
+        let precisions = match (options.precision, fixed) {
+            (Some(0 | 6..), _) => {
+                return Err(Error::Unsupported(format!(
+                    "the precision must be from 1 to {MOST_PRECISION}"
+                )));
+            }
+            // A given set may bear too little noise for all the slots it has.
+            (precision, Some((_, slots))) => 1..=precision.unwrap_or(4).min(slots.ilog2() - 1),
+            (Some(precision), None) => precision..=precision,
+            // 32 slots cost half as much again as 16, which only wide functions make up for.
+            (None, None) => {
+                let nodes: usize = cipher
+                    .iter()
+                    .chain(&workload)
+                    .map(|program| program.graph.len())
+                    .sum();
+                1..=if nodes < 4000 || options.minimize == Objective::Bootstraps {
+                    4
+                } else {
+                    3
+                }
+            }
+        };
+        let slot_counts = precisions.map(|precision| 2 << precision).collect();
+        Ok(Self {
+            cipher,
+            workload,
+            options,
+            fixed,
+            slot_counts,
+            input_deviation: FRESH_DEVIATION,
+            outside_inputs: false,
+        })
+    }
+
+    fn choose(&self) -> Result<Plan, Error> {
+        let rank = |priced: &Priced| match self.options.minimize {
+            Objective::Bootstraps => (priced.bootstraps, priced.seconds),
+            Objective::Time | Objective::Upload => (priced.seconds, priced.bootstraps),
+        };
+        let mut best: Option<Priced> = None;
+        for &slots in &self.slot_counts {
+            for mappings in self.mappings(slots) {
+                for priced in self.plans(&mappings, slots) {
+                    best = best
+                        .filter(|best| rank(best) <= rank(&priced))
+                        .or(Some(priced));
+                }
+            }
+        }
+        best.map(|priced| priced.plan).ok_or_else(|| {
+            let (bound, subject) = (self.options.log2_failure, if self.fixed.is_some() { "the given parameter set cannot" } else { "no secure parameters" });
+            Error::Infeasible(format!("{subject} keep a bootstrap's failure probability within 2^{bound}; lower the precision or loosen the bound"))
+        })
+    }
+
+    /// One mapping for each program, for each way of joining them that may be the best.
+    fn mappings(&self, slots: u32) -> Vec<Vec<Mapping>> {
+        let effort = match self.options.minimize {
+            Objective::Bootstraps => EFFORT_FOR_BOOTSTRAPS / self.slot_counts.len() as u64,
+            Objective::Time | Objective::Upload => EFFORT_FOR_TIME,
+        };
+        let map = |program, input, output| {
+            Mapping::new(
+                program,
+                Target {
+                    slots,
+                    input,
+                    output,
+                    effort,
+                },
+            )
+        };
+        let (Some(cipher), Some(workload)) = (self.cipher, self.workload) else {
+            return Vec::from_iter(
+                self.cipher
+                    .or(self.workload)
+                    .map(|program| vec![map(program, Encoding::Unit, Encoding::Half)]),
+            );
+        };
+        let [unit, half] = [Encoding::Unit, Encoding::Half]
+            .map(|input| (input, map(workload, input, Encoding::Half)));
+        // A cipher saves at most one rotation a bit by stopping at q/2.
+        let half_may_pay = half.1.rotations()
+            < unit.1.rotations() + workload.signature.secret_scalars(Phase::Step);
+        let joins = [Some(unit), half_may_pay.then_some(half)]
+            .into_iter()
+            .flatten();
+        joins
+            .map(|(handover, workload)| vec![map(cipher, Encoding::Unit, handover), workload])
+            .collect()
+    }
+
+    /// The plans for ever tighter limits on noise, while those change anything.
+    fn plans(&self, mappings: &[Mapping], slots: u32) -> Vec<Priced> {
+        let limits = match self.fixed {
+            Some((parameters, _)) => {
+                vec![0.999 * parameters.tolerated_deviation(slots, self.options.log2_failure)]
+            }
+            None => NOISE_LIMITS.map(|limit| limit / f64::from(slots)).into(),
+        };
+        let (mut plans, mut reached) = (Vec::new(), f64::INFINITY);
+        for rotation in limits {
+            if rotation >= reached
+                || (self.options.minimize == Objective::Bootstraps && !plans.is_empty())
+            {
+                continue;
+            }
+            for state in STATE_LIMITS {
+                let Some(emitted) = self.emit(
+                    mappings,
+                    NoiseLimits {
+                        input: self.input_deviation,
+                        state,
+                        rotation,
+                    },
+                ) else {
+                    break;
+                };
+                let refreshed_state = emitted.iter().any(|program| program.refreshed_state);
+                reached = emitted
+                    .iter()
+                    .map(|program| {
+                        program
+                            .worst_deviation
+                            .max(program.boundary.output_deviation)
+                    })
+                    .fold(0.0, f64::max);
+                plans.extend(
+                    self.plan(emitted, slots, reached)
+                        .map(|plan| self.price(plan)),
+                );
+                if !refreshed_state {
+                    break;
+                }
+            }
+        }
+        plans
+    }
+
+    fn emit(&self, mappings: &[Mapping], mut limits: NoiseLimits) -> Option<Vec<Emitted>> {
+        let next = |mapping: &Mapping| {
+            let emitted = mapping.emit(limits)?;
+            limits.input = emitted.boundary.output_deviation;
+            Some(emitted)
+        };
+        mappings.iter().map(next).collect()
+    }
+
+    fn plan(&self, emitted: Vec<Emitted>, slots: u32, worst_deviation: f64) -> Option<Plan> {
+        let (log2_failure, outside_inputs) = (self.options.log2_failure, self.outside_inputs);
+        let parameters = match self.fixed {
+            Some((parameters, _)) => Some(parameters)
+                .filter(|p| p.log2_failure(slots, worst_deviation) <= log2_failure)?,
+            None => shortint::search(Demand {
+                slots,
+                deviation: worst_deviation,
+                log2_failure,
+                outside_inputs,
+            })?,
+        };
+        let boundaries: Vec<_> = emitted.iter().map(|program| program.boundary).collect();
+        let mut flows = emitted.into_iter().map(|program| program.flow);
+        let flows = Flows {
+            cipher: self.cipher.and_then(|_| flows.next()),
+            workload: flows.next(),
+        };
+        let variance = boundaries.last()?.output_deviation.powi(2) * parameters.rotation_variance();
+        let download = Download::choose(
+            &parameters,
+            flows.result_bits(self.options.length),
+            variance,
+            log2_failure,
+        )?;
+        Some(Plan {
+            parameters,
+            slots,
+            log2_failure_bound: log2_failure,
+            uploader: self.options.uploader,
+            download,
+            worst_deviation,
+            boundaries,
+            flows,
+        })
+    }
+
+    fn price(&self, plan: Plan) -> Priced {
+        let (widths, length) = (plan.flows.party_widths(), self.options.length);
+        let mut runs = Vec::new();
+        if let Some(cipher) = &plan.flows.cipher {
+            let steps = widths.iter().map(|&width| {
+                cipher
+                    .signature
+                    .steps_for(length.saturating_mul(width as u64)) as f64
+            });
+            runs.push((cipher, [widths.len() as f64, steps.sum()]));
+        }
+        runs.extend(
+            plan.flows
+                .workload
+                .iter()
+                .map(|workload| (workload, [1.0, length as f64])),
+        );
+        let (mut bootstraps, mut additions) = (0.0, 0.0);
+        for (flow, counts) in runs {
+            for op in &flow.ops {
+                if let Kind::Gate(gate) = &op.kind {
+                    bootstraps += counts[op.phase as usize] * gate.bootstraps() as f64;
+                    additions +=
+                        counts[op.phase as usize] * gate.additions(flow.operand_count(op)) as f64;
+                }
+            }
+        }
+        let (costs, parameters) = (Costs::reference(), &plan.parameters);
+        let bootstrap =
+            costs.bootstrap_seconds(parameters) + costs.batch_seconds(parameters) / BATCH as f64;
+        let seconds =
+            bootstraps * bootstrap + additions * costs.addition * parameters.dimension() as f64;
+        Priced {
+            plan,
+            bootstraps,
+            seconds,
+        }
+    }
+}

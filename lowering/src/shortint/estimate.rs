@@ -1,0 +1,139 @@
+//! Prices a shortint plan.
+
+use transom_costmodel::shortint::{Parameters, tolerated_variance};
+use transom_costmodel::{Bytes, Estimate, Noise, OtherSeconds, Profile, Scenario};
+
+use super::{Encoding, Plan};
+use crate::dataflow::{BATCH, Prices};
+
+pub(super) fn estimate(plan: &Plan, scenario: Scenario, profile: &Profile) -> Estimate {
+    let (parameters, costs) = (&plan.parameters, &profile.shortint);
+    let prices = Prices {
+        batch: costs.batch_seconds(parameters),
+        bootstrap: costs.bootstrap_seconds(parameters),
+        addition: costs.addition * parameters.dimension() as f64,
+        public_work: profile.public_work,
+    };
+    let forecast = plan.flows.forecast(scenario, &prices);
+    let mut named_values = vec![("precision".to_owned(), i64::from(plan.slots.ilog2()) - 1)];
+    named_values.extend(parameters.named_values());
+    Estimate {
+        stages: forecast.stages,
+        other: other_seconds(plan, scenario, profile),
+        bytes: bytes(plan, scenario, forecast.live_ciphertexts),
+        security_bits: Parameters::SECURITY_BITS,
+        log2_failure: plan.log2_failure(),
+        failure_points: forecast
+            .stages
+            .server()
+            .tally
+            .bootstraps
+            .saturating_add(plan.flows.result_bits(scenario.length)),
+        noise: noise(plan),
+        parameters: named_values,
+        choices: choices(plan),
+    }
+}
+
+fn other_seconds(plan: &Plan, scenario: Scenario, profile: &Profile) -> OtherSeconds {
+    let (parameters, costs) = (&plan.parameters, &profile.shortint);
+    let (dimension, threads) = (parameters.dimension() as f64, scenario.threads as f64);
+    let full_product = costs.polynomial_product_seconds(parameters.dimension());
+    let rotation_rows = (parameters.rotation_key_words() / parameters.polynomial_size) as f64;
+    let rotation_key = rotation_rows
+        * parameters.glwe_dimension as f64
+        * costs.polynomial_product_seconds(parameters.polynomial_size);
+    // Its coefficients are half as wide.
+    let packing_key = plan.download.key_words(parameters) as f64 / dimension * full_product / 2.0;
+    let lists: f64 = plan
+        .flows
+        .encrypted_bits(scenario.length)
+        .iter()
+        .map(|&bits| (bits as f64 / dimension).ceil())
+        .sum();
+    let results = plan.flows.result_bits(scenario.length) as f64;
+    let packing_products = 2.0 * plan.download.key_words(parameters) as f64;
+    OtherSeconds {
+        key_generation: ((rotation_key + packing_key) / threads).max(packing_key),
+        encryption: 2.0 * lists * full_product,
+        packing: results
+            * (packing_products * costs.key_product / threads + 4.0 * dimension * costs.addition),
+        decryption: if plan.download.packed {
+            (results / dimension).ceil() * full_product
+        } else {
+            results * 8.0 * dimension * costs.addition
+        },
+    }
+}
+
+fn bytes(plan: &Plan, scenario: Scenario, live_ciphertexts: u64) -> Bytes {
+    let parameters = &plan.parameters;
+    let bits = plan.flows.encrypted_bits(scenario.length);
+    let encrypted: Vec<_> = bits
+        .iter()
+        .map(|&bits| parameters.upload_bytes(bits))
+        .collect();
+    let evaluation_keys = parameters.seeded_key_bytes() + plan.download.key_bytes(parameters);
+    let expanded_keys =
+        parameters.bootstrap_key_bytes() + 8 * plan.download.key_words(parameters) as u64;
+    // Each thread holds a batch of inputs, accumulators and their scratch copies.
+    let in_batches = (scenario.threads * BATCH * 5) as u64;
+    let running = expanded_keys + (live_ciphertexts + in_batches) * parameters.ciphertext_bytes();
+    // The bootstrap key is expanded before it goes to the Fourier domain.
+    let loading = 2 * parameters.fourier_key_bytes();
+    Bytes {
+        encrypted_raw: bits
+            .iter()
+            .max()
+            .map_or(0, |bits| bits.saturating_mul(parameters.ciphertext_bytes())),
+        secret_key: parameters.dimension() as u64,
+        public_key: parameters.public_key_bytes(),
+        evaluation_keys,
+        download: plan
+            .download
+            .bytes(parameters, plan.flows.result_bits(scenario.length)),
+        peak_memory: encrypted
+            .iter()
+            .fold(evaluation_keys + running.max(loading), |sum, &bytes| {
+                sum.saturating_add(bytes)
+            }),
+        encrypted,
+    }
+}
+
+fn noise(plan: &Plan) -> Noise {
+    let tolerated = tolerated_variance(0.5 / f64::from(plan.slots), plan.log2_failure_bound);
+    Noise {
+        unit: "log2 of the mean-square error".into(),
+        bits: libm::log2(plan.output_variance() + plan.download.added_variance(&plan.parameters)),
+        margin: libm::log2(tolerated / plan.parameters.variance_at_rotation(plan.worst_deviation)),
+    }
+}
+
+fn choices(plan: &Plan) -> Vec<(String, String)> {
+    let mut choices = Vec::new();
+    if let [cipher, _] = plan.boundaries[..] {
+        let denominator = if cipher.output == Encoding::Half {
+            2
+        } else {
+            plan.slots
+        };
+        choices.push((
+            "handover".into(),
+            format!("the workload takes the cipher's bits at q/{denominator}"),
+        ));
+    }
+    let form = if plan.download.packed {
+        "packed into ring ciphertexts"
+    } else {
+        "one LWE ciphertext a bit"
+    };
+    choices.push((
+        "download".into(),
+        format!(
+            "{form}, {} bits a coefficient",
+            plan.download.coefficient_bits
+        ),
+    ));
+    choices
+}

@@ -1,0 +1,72 @@
+//! Maps a bit program onto blind rotations and free linear operations.
+//!
+//! 1. `import` rewrites the graph as a `network` of XORs and functions of small weighted sums.
+//! 2. `cuts` finds each signal's functions of a few earlier signals, and `weights` finds sums under
+//!    which one or several of those are tables.
+//! 3. `choices` lists every way to obtain each signal in each encoding, and `cover` picks the ways
+//!    that need the fewest rotations.
+//! 4. `emit` writes the operations, and refreshes whatever would exceed a limit on noise.
+
+mod choices;
+mod cover;
+mod cuts;
+mod emit;
+mod form;
+mod import;
+mod network;
+mod pattern;
+mod symmetric;
+mod truth;
+mod weights;
+
+use transom_ir::Program;
+
+use self::choices::Choices;
+use self::cover::Cover;
+use self::network::Network;
+use super::{Encoding, Gate};
+use crate::dataflow::Dataflow;
+
+pub(super) use emit::{Emitted, NoiseLimits};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Target {
+    pub slots: u32,
+    pub input: Encoding,
+    pub output: Encoding,
+    /// How many steps of search to spend on the cover.
+    pub effort: u64,
+}
+
+/// A program with every signal's way chosen.
+pub(super) struct Mapping {
+    target: Target,
+    /// The ports and clear gates, without operations.
+    skeleton: Dataflow<Gate>,
+    network: Network,
+    choices: Choices,
+    cover: Cover,
+}
+
+impl Mapping {
+    pub fn new(program: &Program, target: Target) -> Self {
+        let (network, skeleton) = import::import(program, target);
+        let choices = Choices::new(&network, target);
+        let cover = cover::search(&choices, target.effort);
+        Self {
+            target,
+            skeleton,
+            network,
+            choices,
+            cover,
+        }
+    }
+
+    /// Before any refresh.
+    pub fn rotations(&self) -> usize {
+        self.choices
+            .rotation_goals()
+            .filter(|&goal| self.cover.is_needed(goal))
+            .count()
+    }
+}

@@ -1,0 +1,207 @@
+//! Proves which slots each ciphertext can hold, for all inputs and public values.
+//!
+//! - Every gate has the operands, table and taps that it needs.
+//! - Every extraction lands on a slot, never between two.
+//! - Every register holds a bit at q/P.
+//! - Every output holds a bit and nothing else, so decrypting it reveals no sum behind it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::gate::tapped;
+use super::{Boundary, Combination, Encoding, Gate};
+use crate::Error;
+use crate::dataflow::{ClearId, Dataflow, Kind, Op, ValueId};
+
+/// A set of slots, one bit for each.
+type Range = u64;
+
+fn members(range: Range) -> impl Iterator<Item = i32> + Clone {
+    std::iter::successors(Some(range), |rest| Some(rest & rest.wrapping_sub(1)))
+        .take_while(|&rest| rest != 0)
+        .map(|rest| rest.trailing_zeros() as i32)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Variable {
+    Secret(ValueId),
+    Public(ClearId),
+}
+
+fn terms<'a>(
+    sum: &'a Combination,
+    operands: &'a [ValueId],
+) -> impl Iterator<Item = (Variable, i32)> + 'a {
+    let secret = operands
+        .iter()
+        .zip(&sum.weights)
+        .map(|(&value, &weight)| (Variable::Secret(value), weight.into()));
+    secret.chain(
+        sum.public
+            .iter()
+            .map(|&(bit, weight)| (Variable::Public(bit), weight.into())),
+    )
+}
+
+struct Ranges<'a> {
+    flow: &'a Dataflow<Gate>,
+    slots: i32,
+    /// Of a rotation, its input; of a list, any entry.
+    ranges: Vec<Range>,
+}
+
+pub(super) fn verify(flow: &Dataflow<Gate>, slots: u32, boundary: Boundary) -> Result<(), Error> {
+    let bit = |encoding: Encoding| -> Range { 1 | 1 << encoding.scale(slots) };
+    let mut analysis = Ranges {
+        flow,
+        slots: slots as i32,
+        ranges: Vec::new(),
+    };
+    for (index, op) in flow.ops.iter().enumerate() {
+        let range = match &op.kind {
+            Kind::Input(_) => Ok(bit(boundary.input)),
+            Kind::State(_) => Ok(bit(Encoding::Unit)),
+            _ => analysis.range_of(op),
+        };
+        analysis.ranges.push(
+            range.map_err(|problem| Error::InvalidPlan(format!("operation {index} {problem}")))?,
+        );
+    }
+    let registers = flow
+        .registers
+        .iter()
+        .flat_map(|r| [r.initial, r.next])
+        .map(|value| (value, Encoding::Unit));
+    for (value, encoding) in flow
+        .outputs
+        .iter()
+        .map(|&value| (value, boundary.output))
+        .chain(registers)
+    {
+        if analysis.rotation(value).is_some()
+            || analysis.ranges[value.index()] & !bit(encoding) != 0
+        {
+            let index = value.index();
+            return Err(Error::InvalidPlan(format!(
+                "operation {index} is an output or register, but may hold more than a bit"
+            )));
+        }
+    }
+    Ok(())
+}
+
+impl Ranges<'_> {
+    fn rotation(&self, value: ValueId) -> Option<(&Combination, &[i8], &[ValueId])> {
+        let op = &self.flow.ops[value.index()];
+        match &op.kind {
+            Kind::Gate(Gate::Rotate { input, table }) => Some((input, table, &op.operands)),
+            _ => None,
+        }
+    }
+
+    fn values(&self, variable: Variable) -> impl Iterator<Item = i32> + Clone {
+        members(match variable {
+            Variable::Secret(value) => self.ranges[value.index()],
+            Variable::Public(_) => 0b11,
+        })
+    }
+
+    fn single(&self, slot: i32) -> Range {
+        1 << slot.rem_euclid(self.slots)
+    }
+
+    fn add(&self, range: Range, addends: impl Iterator<Item = i32>) -> Range {
+        addends
+            .flat_map(|addend| members(range).map(move |slot| slot + addend))
+            .fold(0, |sum, slot| sum | self.single(slot))
+    }
+
+    fn sum(&self, sum: &Combination, operands: &[ValueId]) -> Range {
+        let start = self.single(sum.constant.into());
+        terms(sum, operands).fold(start, |range, (variable, weight)| {
+            self.add(range, self.values(variable).map(|v| v * weight))
+        })
+    }
+
+    fn range_of(&self, op: &Op<Gate>) -> Result<Range, &'static str> {
+        let is_extraction = matches!(op.kind, Kind::Gate(Gate::Extract { .. }));
+        let operands = op
+            .operands
+            .get(usize::from(is_extraction)..)
+            .ok_or("has no rotation")?;
+        if operands.iter().any(|&value| self.rotation(value).is_some()) {
+            return Err("reads a rotation without extracting from it");
+        }
+        let any = operands
+            .iter()
+            .fold(0, |range, value| range | self.ranges[value.index()]);
+        let Kind::Gate(gate) = &op.kind else {
+            return Ok(any);
+        };
+        let lists = operands
+            .iter()
+            .filter(|value| self.flow.ops[value.index()].kind == Kind::List)
+            .count();
+        let expected = gate
+            .combination()
+            .map_or((1, 1), |sum| (sum.weights.len(), 0));
+        if (operands.len(), lists) != expected {
+            return Err("has the wrong operands");
+        }
+        match gate {
+            Gate::Row { .. } => {
+                Ok((0..self.slots).fold(1, |range, _| self.add(range, members(any | 1))))
+            }
+            Gate::Rotate { table, .. } if table.len() != self.slots as usize / 2 => {
+                Err("has a table of the wrong size")
+            }
+            Gate::Linear(sum) | Gate::Rotate { input: sum, .. } => Ok(self.sum(sum, operands)),
+            Gate::Extract { taps, ticks, side } => {
+                let (input, table, input_operands) =
+                    self.rotation(op.operands[0]).ok_or("has no rotation")?;
+                if taps
+                    .iter()
+                    .any(|&(offset, _)| usize::from(offset) >= table.len())
+                {
+                    return Err("taps beyond its table");
+                }
+                self.joint([(input, input_operands), (side, operands)])
+                    .into_iter()
+                    .try_fold(0, |range, [input, side]| {
+                        let ticks = tapped(table, taps, input as usize) + i32::from(*ticks);
+                        if ticks % 2 == 0 {
+                            Ok(range | self.single(ticks / 2 + side))
+                        } else {
+                            Err("lands between two slots")
+                        }
+                    })
+            }
+        }
+    }
+
+    /// The pairs of values that two sums can take together. A full adder's `a + b + c − 2·carry` is
+    /// a bit only because the carry is a table of the same three bits.
+    fn joint(&self, sums: [(&Combination, &[ValueId]); 2]) -> BTreeSet<[i32; 2]> {
+        let mut weights = BTreeMap::<Variable, [i32; 2]>::new();
+        for (which, (sum, operands)) in sums.into_iter().enumerate() {
+            terms(sum, operands).for_each(|(variable, weight)| {
+                weights.entry(variable).or_default()[which] += weight
+            });
+        }
+        let reduce = |pair: [i32; 2]| pair.map(|value| value.rem_euclid(self.slots));
+        let mut pairs = BTreeSet::from([reduce(sums.map(|(sum, _)| sum.constant.into()))]);
+        for (variable, [first, second]) in weights {
+            let moved = |&[a, b]: &[i32; 2]| {
+                self.values(variable)
+                    .map(move |v| reduce([a + v * first, b + v * second]))
+            };
+            if !pairs
+                .iter()
+                .flat_map(moved)
+                .all(|pair| pairs.contains(&pair))
+            {
+                pairs = pairs.iter().flat_map(moved).collect();
+            }
+        }
+        pairs
+    }
+}

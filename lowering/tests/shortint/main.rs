@@ -1,0 +1,97 @@
+//! The shortint mapper, through its simulator and verifier.
+
+mod counts;
+mod verifier;
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use transom_ir::{Pipeline, Program, Segment, Stream, random};
+use transom_lowering::shortint::{Plan, lower};
+use transom_lowering::{Backend, BackendPlan, Options};
+
+fn options(precision: u32) -> Options {
+    Options {
+        precision: Some(precision),
+        ..Options::new(Backend::Shortint)
+    }
+}
+
+/// Lowers one program, and checks the plan against the interpreter on random inputs.
+fn checked(program: &Program, options: &Options, steps: usize) -> Plan {
+    let is_cipher = program.signature.cipher.is_some();
+    let pipeline = Pipeline {
+        cipher: is_cipher.then(|| program.clone()),
+        workload: (!is_cipher).then(|| program.clone()),
+    };
+    let plan = lower(&pipeline, options).unwrap();
+    plan.verify().unwrap();
+    let (values, expected) = (0..)
+        .map(|seed| random::Values::new(program, steps, seed))
+        .find_map(|values| {
+            program
+                .evaluate(&values.inputs(), steps)
+                .ok()
+                .map(|expected| (values, expected))
+        })
+        .unwrap();
+    let (segment, secrets) = if is_cipher {
+        let stream = Stream {
+            nonce: values.nonce,
+            ..Stream::default()
+        };
+        (
+            Segment {
+                length: expected.len() as u64,
+                streams: vec![stream],
+                public: Vec::new(),
+            },
+            vec![values.key],
+        )
+    } else {
+        (
+            Segment {
+                length: steps as u64,
+                streams: Vec::new(),
+                public: values.public,
+            },
+            program.signature.deal(&values.secret),
+        )
+    };
+    assert_eq!(
+        plan.simulate(&segment, &secrets).unwrap(),
+        expected,
+        "{}",
+        program.signature.name
+    );
+    plan
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 96, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 0, ..Config::default() })]
+
+    #[test]
+    fn random_circuits_keep_their_values(seed: u64, gates in 1..120_usize, precision in 1..=5_u32) {
+        checked(&random::circuit(seed, gates), &options(precision), 40);
+    }
+
+    #[test]
+    fn random_ciphers_keep_their_values(seed: u64, gates in 1..120_usize, precision in 1..=4_u32) {
+        checked(&random::cipher(seed, gates), &options(precision), 70);
+    }
+
+    /// These sets bear little noise, so their plans are full of refreshes.
+    #[test]
+    fn stock_parameters_take_any_circuit(seed: u64, gates in 1..200_usize, set in 0..3_usize) {
+        let name = ["PARAM_MESSAGE_1_CARRY_2", "PARAM_MESSAGE_1_CARRY_1", "PARAM_MESSAGE_2_CARRY_2_KS_PBS"][set];
+        checked(&random::circuit(seed, gates), &Options { parameters: Some(name.into()), ..Options::new(Backend::Shortint) }, 40);
+    }
+}
+
+#[test]
+fn a_plan_survives_serialisation() {
+    let plan = checked(&random::cipher(7, 60), &options(2), 4);
+    assert_eq!(
+        postcard::from_bytes::<Plan>(&postcard::to_stdvec(&plan).unwrap()).unwrap(),
+        plan
+    );
+}

@@ -1,0 +1,160 @@
+//! Packs results into chunks, and decrypts them.
+//!
+//! A chunk is its count of bits, then rounded coefficients: one ring ciphertext cut off after the
+//! last bit, or one LWE ciphertext after another.
+
+use tfhe::core_crypto::algorithms::polynomial_algorithms::polynomial_wrapping_monic_monomial_mul_assign;
+use tfhe::core_crypto::algorithms::slice_algorithms::slice_wrapping_add_assign;
+use tfhe::core_crypto::prelude::*;
+use transom_lowering::shortint::Plan;
+
+use super::engine::Ciphertext;
+use super::key_products::KeyRows;
+use super::{SecretKey, words};
+use crate::dataflow::in_batches;
+use crate::{Decrypted, Error, Meter, ResultSink};
+
+/// Results whose ring ciphertexts are held at once.
+const PACKED_AT_ONCE: usize = 256;
+
+/// Gathers results, at q/2, into chunks whose bounds depend only on their number.
+pub(crate) struct Packer<'a> {
+    plan: &'a Plan,
+    key: Option<&'a KeyRows>,
+    meter: &'a Meter,
+    coefficients: Vec<u32>,
+    bits: usize,
+}
+
+impl<'a> Packer<'a> {
+    pub(super) fn new(plan: &'a Plan, key: Option<&'a KeyRows>, meter: &'a Meter) -> Self {
+        Self {
+            plan,
+            key,
+            meter,
+            coefficients: Vec::new(),
+            bits: 0,
+        }
+    }
+
+    pub fn push(
+        &mut self,
+        mut results: &[Ciphertext],
+        sink: &mut ResultSink<'_>,
+    ) -> Result<(), Error> {
+        let capacity = self.plan.download.chunk_bits(&self.plan.parameters);
+        while !results.is_empty() {
+            let (now, later) =
+                results.split_at(results.len().min(capacity - self.bits).min(PACKED_AT_ONCE));
+            self.meter.time_packing(|| self.add(now));
+            results = later;
+            if self.bits == capacity {
+                self.flush(sink)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, results: &[Ciphertext]) {
+        let dimension = self.plan.parameters.dimension();
+        if let Some(key) = self.key {
+            self.coefficients.resize(2 * dimension, 0);
+            let inputs: Vec<_> = results.iter().map(|result| result.as_slice()).collect();
+            for (position, mut switched) in
+                (self.bits..).zip(in_batches(&inputs, |batch| key.switch(batch, dimension)))
+            {
+                for polynomial in switched.chunks_exact_mut(dimension) {
+                    polynomial_wrapping_monic_monomial_mul_assign(
+                        &mut Polynomial::from_container(polynomial),
+                        MonomialDegree(position),
+                    );
+                }
+                slice_wrapping_add_assign(&mut self.coefficients, &switched);
+            }
+        } else {
+            self.coefficients.extend(
+                results
+                    .iter()
+                    .flat_map(|result| result.iter().copied().map(words::narrow)),
+            );
+        }
+        self.bits += results.len();
+    }
+
+    /// Sends what is left. Call it after the last result.
+    pub fn flush(&mut self, sink: &mut ResultSink<'_>) -> Result<(), Error> {
+        if self.bits == 0 {
+            return Ok(());
+        }
+        let download = self.plan.download;
+        let mut chunk = (self.bits as u32).to_le_bytes().to_vec();
+        let kept = download.coefficients(&self.plan.parameters, self.bits);
+        words::append_rounded(
+            &mut chunk,
+            &self.coefficients[..kept],
+            download.coefficient_bits,
+        );
+        self.coefficients.clear();
+        self.bits = 0;
+        sink(chunk)
+    }
+}
+
+pub(super) fn decrypt(plan: &Plan, secret: &SecretKey, chunk: &[u8]) -> Result<Decrypted, Error> {
+    let (parameters, download, secret) = (&plan.parameters, plan.download, secret.narrow());
+    let header = chunk
+        .split_first_chunk()
+        .map(|(count, body)| (u32::from_le_bytes(*count) as usize, body));
+    let Some((bits, body)) =
+        header.filter(|(bits, _)| (1..=download.chunk_bits(parameters)).contains(bits))
+    else {
+        return Err(Error::Malformed(
+            "a chunk of the result has no valid count of bits".into(),
+        ));
+    };
+    words::expect_length(
+        "a chunk of the result",
+        chunk,
+        download.chunk_bytes(parameters, bits),
+    )?;
+    let mut coefficients = words::read_rounded(
+        body,
+        download.coefficients(parameters, bits),
+        download.coefficient_bits,
+    );
+    let (size, modulus) = (
+        PolynomialSize(parameters.dimension()),
+        CiphertextModulus::new_native(),
+    );
+    let phases: Vec<u32> = if download.packed {
+        coefficients.resize(2 * size.0, 0);
+        let mut phases = PlaintextList::new(0, PlaintextCount(size.0));
+        let key = GlweSecretKey::from_container(&secret[..], size);
+        decrypt_glwe_ciphertext(
+            &key,
+            &GlweCiphertext::from_container(coefficients, size, modulus),
+            &mut phases,
+        );
+        phases.as_ref()[..bits].to_vec()
+    } else {
+        let key = LweSecretKey::from_container(&secret[..]);
+        coefficients
+            .chunks_exact(size.0 + 1)
+            .map(|words| {
+                decrypt_lwe_ciphertext(&key, &LweCiphertext::from_container(words, modulus)).0
+            })
+            .collect()
+    };
+    // Doubling drops the bit and leaves twice the error.
+    let errors = phases
+        .iter()
+        .map(|phase| f64::from((phase << 1) as i32) / 2_f64.powi(33));
+    let mean_square = errors.map(|error| error * error).sum::<f64>() / bits as f64;
+    Ok(Decrypted {
+        scalars: phases
+            .iter()
+            .map(|phase| u64::from(phase.wrapping_add(1 << 30) >> 31))
+            .collect(),
+        noise_bits: (mean_square > 0.0).then(|| mean_square.log2()),
+    })
+}

@@ -1,0 +1,147 @@
+//! Gives a plan's gates their meaning on ciphertexts.
+
+use std::sync::Arc;
+
+use transom_costmodel::{Stage, Tally};
+use transom_lowering::dataflow::{Engine, Job, PublicValues};
+use transom_lowering::shortint::{Combination, Gate, Plan};
+
+use super::bootstrap::Bootstrapper;
+use crate::Meter;
+use crate::dataflow::in_batches;
+
+/// The coefficients of an LWE ciphertext, or of a rotation's GLWE ciphertext.
+pub(crate) type Ciphertext = Arc<Vec<u64>>;
+
+pub(crate) struct ShortintEngine<'a> {
+    pub plan: &'a Plan,
+    pub bootstrapper: &'a Bootstrapper<'a>,
+    pub meter: &'a Meter,
+}
+
+/// A count of half slots as a torus element.
+pub(super) fn ticks(count: i32, slots: u32) -> u64 {
+    (i64::from(count) as u64).wrapping_shl(63 - slots.ilog2())
+}
+
+pub(super) fn add_multiple(sum: &mut [u64], term: &[u64], weight: i8) {
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        || {
+            let pairs = sum.iter_mut().zip(term);
+            // Vector units before AVX-512 have no 64-bit product, and most weights need none.
+            match weight {
+                1 => pairs.for_each(|(a, b)| *a = a.wrapping_add(*b)),
+                2 => pairs.for_each(|(a, b)| *a = a.wrapping_add(*b << 1)),
+                _ => pairs.for_each(|(a, b)| {
+                    *a = a.wrapping_add(b.wrapping_mul(i64::from(weight) as u64))
+                }),
+            }
+        },
+    );
+}
+
+impl ShortintEngine<'_> {
+    fn trivial(&self, count: i32) -> Vec<u64> {
+        let mut ciphertext = vec![0; self.bootstrapper.lwe_size()];
+        ciphertext[self.bootstrapper.lwe_size() - 1] = ticks(count, self.plan.slots);
+        ciphertext
+    }
+
+    fn combine(
+        &self,
+        sum: &Combination,
+        operands: &[&Ciphertext],
+        public: PublicValues<'_>,
+        extra_ticks: i8,
+    ) -> Vec<u64> {
+        let mut result = self.trivial(2 * sum.offset(public) + i32::from(extra_ticks));
+        operands
+            .iter()
+            .zip(&sum.weights)
+            .for_each(|(operand, &weight)| add_multiple(&mut result, operand, weight));
+        result
+    }
+
+    /// A gate's value; for a rotation, its input.
+    fn linear_part(&self, job: &Job<'_, Gate, Ciphertext>) -> Vec<u64> {
+        match job.gate {
+            Gate::Linear(sum) | Gate::Rotate { input: sum, .. } => {
+                self.combine(sum, &job.operands, job.public, 0)
+            }
+            Gate::Extract { taps, ticks, side } => {
+                let mut result = self.combine(side, &job.operands[1..], job.public, *ticks);
+                for &(offset, weight) in taps {
+                    let tap = self.bootstrapper.extract(
+                        job.operands[0],
+                        offset.into(),
+                        self.plan.slots as usize,
+                    );
+                    add_multiple(&mut result, &tap, weight);
+                }
+                result
+            }
+            Gate::Row { matrix, row } => {
+                let (matrix, mut result) = (job.public.matrix(*matrix), self.trivial(0));
+                let selected = job
+                    .operands
+                    .iter()
+                    .enumerate()
+                    .filter(|(column, _)| matrix.get(*row as usize, *column) == 1);
+                selected.for_each(|(_, operand)| add_multiple(&mut result, operand, 1));
+                result
+            }
+        }
+    }
+
+    fn batch(&self, stage: Stage, jobs: &[Job<'_, Gate, Ciphertext>]) -> Vec<Ciphertext> {
+        let mut values: Vec<_> = jobs.iter().map(|job| self.linear_part(job)).collect();
+        let table = |job: &Job<'_, Gate, Ciphertext>| match job.gate {
+            Gate::Rotate { table, .. } => Some(
+                table
+                    .iter()
+                    .map(|&entry| ticks(entry.into(), self.plan.slots))
+                    .collect(),
+            ),
+            _ => None,
+        };
+        if let Some(tables) = jobs.iter().map(table).collect::<Option<Vec<_>>>() {
+            values = self.bootstrapper.rotate(
+                &values.iter().map(Vec::as_slice).collect::<Vec<_>>(),
+                &tables,
+            );
+            let count = values.len() as u64;
+            self.meter.count(
+                stage,
+                Tally {
+                    bootstraps: count,
+                    key_switches: count,
+                    ..Tally::default()
+                },
+            );
+        }
+        values.into_iter().map(Arc::new).collect()
+    }
+}
+
+impl Engine<Gate> for ShortintEngine<'_> {
+    type Value = Ciphertext;
+
+    fn threads(&self) -> usize {
+        rayon::current_num_threads()
+    }
+
+    fn evaluate(&self, stage: Stage, jobs: &[Job<'_, Gate, Ciphertext>]) -> Vec<Ciphertext> {
+        in_batches(jobs, |batch| self.batch(stage, batch))
+    }
+
+    fn invert(&self, value: &Ciphertext) -> Ciphertext {
+        let mut result = self.trivial(2 * self.plan.handover_scale());
+        add_multiple(&mut result, value, -1);
+        Arc::new(result)
+    }
+
+    fn timed<T>(&self, stage: Stage, work: impl FnOnce() -> T) -> T {
+        self.meter.time(stage, work)
+    }
+}

@@ -1,0 +1,224 @@
+//! Checks on real ciphertexts that no functional test can make: the size of the noise.
+
+use rand::Rng;
+use tfhe::core_crypto::prelude::*;
+use transom_costmodel::shortint::{Demand, Parameters, search};
+use transom_ir::{Pipeline, Segment, random};
+use transom_lowering::shortint::{Plan, lower};
+use transom_lowering::{Backend, Options};
+
+use super::bootstrap::Bootstrapper;
+use super::key_products::KeyRows;
+use super::{SecretKey, ShortintServer, keys, upload, words};
+use crate::{Meter, Randomness};
+
+fn mean_square(errors: impl Iterator<Item = f64>) -> f64 {
+    let squares: Vec<_> = errors.map(|error| error * error).collect();
+    squares.iter().sum::<f64>() / squares.len() as f64
+}
+
+/// The distance from the nearest multiple of q/2.
+fn error(key: &LweSecretKey<&[u64]>, ciphertext: &[u64]) -> f64 {
+    let phase = decrypt_lwe_ciphertext(
+        key,
+        &LweCiphertext::from_container(ciphertext, CiphertextModulus::new_native()),
+    )
+    .0;
+    (phase << 1) as i64 as f64 / 2_f64.powi(65)
+}
+
+struct Bench {
+    parameters: Parameters,
+    large: LweSecretKeyOwned<u64>,
+    small: LweSecretKeyOwned<u64>,
+    key_switch_key: LweKeyswitchKeyOwned<u64>,
+    generator: EncryptionRandomGenerator<DefaultRandomGenerator>,
+}
+
+impl Bench {
+    fn new(slots: u32) -> Self {
+        let parameters = search(Demand {
+            slots,
+            deviation: 10.0,
+            log2_failure: -128.0,
+            outside_inputs: false,
+        })
+        .unwrap();
+        let mut randomness = Randomness::from_seed(1);
+        let mut secrets = SecretRandomGenerator::<DefaultRandomGenerator>::new(randomness.seed());
+        let mut generator = EncryptionRandomGenerator::new(randomness.seed(), &mut randomness);
+        let [large, small] = [parameters.dimension(), parameters.lwe_dimension].map(|dimension| {
+            allocate_and_generate_new_binary_lwe_secret_key(LweDimension(dimension), &mut secrets)
+        });
+        let key_switch_key = allocate_and_generate_new_lwe_keyswitch_key(
+            &large,
+            &small,
+            DecompositionBaseLog(parameters.key_switch.base_log),
+            DecompositionLevelCount(parameters.key_switch.levels),
+            keys::distribution(parameters.lwe_noise),
+            CiphertextModulus::new_native(),
+            &mut generator,
+        );
+        Self {
+            parameters,
+            large,
+            small,
+            key_switch_key,
+            generator,
+        }
+    }
+
+    fn zero(&mut self) -> LweCiphertextOwned<u64> {
+        let noise = keys::distribution(self.parameters.glwe_noise);
+        allocate_and_encrypt_new_lwe_ciphertext(
+            &self.large,
+            Plaintext(0),
+            noise,
+            CiphertextModulus::new_native(),
+            &mut self.generator,
+        )
+    }
+}
+
+#[test]
+fn the_batched_key_switch_equals_the_librarys() {
+    let mut bench = Bench::new(4);
+    let (input, key) = (bench.zero(), &bench.key_switch_key);
+    let entries: Vec<_> = key.as_ref().iter().copied().map(words::narrow).collect();
+    let modulus = CiphertextModulus::new_native();
+    let narrow = LweKeyswitchKey::from_container(
+        &entries[..],
+        key.decomposition_base_log(),
+        key.decomposition_level_count(),
+        key.output_lwe_size(),
+        modulus,
+    );
+    let mut expected = LweCiphertext::new(0, key.output_lwe_size(), modulus);
+    keyswitch_lwe_ciphertext_with_scalar_change(&narrow, &input, &mut expected);
+    let rows = KeyRows::new(
+        entries.clone(),
+        key.output_lwe_size().0,
+        bench.parameters.key_switch,
+    );
+    assert_eq!(
+        rows.switch(&[input.as_ref()], bench.parameters.lwe_dimension),
+        [expected.into_container()]
+    );
+}
+
+/// The two switches are nearly all of a rotation's error, so this is what the failure bound rests on.
+#[test]
+fn the_noise_of_both_switches_is_as_predicted() {
+    for slots in [4, 16] {
+        let mut bench = Bench::new(slots);
+        let unused = std::borrow::Cow::Owned(Bootstrapper::empty_rotation_key(&bench.parameters));
+        let bootstrapper = Bootstrapper::new(unused, &bench.key_switch_key);
+        let inputs: Vec<_> = (0..2000).map(|_| bench.zero()).collect();
+        let modulus = 2 * bench.parameters.polynomial_size as i64;
+        let switched = inputs.chunks(16).flat_map(|batch| {
+            bootstrapper.switch(&batch.iter().map(AsRef::as_ref).collect::<Vec<_>>())
+        });
+        let measured = mean_square(switched.map(|ciphertext| {
+            let product: i64 = ciphertext
+                .mask()
+                .zip(bench.small.as_ref())
+                .map(|(a, &s)| a as i64 * s as i64)
+                .sum();
+            let phase = (ciphertext.body() as i64 - product + modulus / 2).rem_euclid(modulus)
+                - modulus / 2;
+            // The centred switch rounds down, so a slot's centre lies between two values.
+            (phase as f64 + 0.5) / modulus as f64
+        }));
+        let ratio = measured / bench.parameters.switching_variance();
+        assert!(
+            (0.88..1.12).contains(&ratio),
+            "{slots} slots: measured over predicted is {ratio}"
+        );
+    }
+}
+
+/// Measured mean-square error of the results, and the verifier's bound on it.
+fn result_noise(plan: &Plan, length: u64) -> (f64, f64) {
+    let mut randomness = Randomness::from_seed(2);
+    let keys = keys::generate(plan, &mut randomness);
+    let (server, meter) = (
+        ShortintServer::new(plan, &keys.evaluation).unwrap(),
+        Meter::default(),
+    );
+    let public_bits = plan
+        .flows
+        .iter()
+        .next()
+        .unwrap()
+        .signature
+        .public_scalars(transom_ir::Phase::Step);
+    let public = (0..public_bits as u64 * length)
+        .map(|_| randomness.random_range(0..2))
+        .collect();
+    let take = |_, count| {
+        let bits: Vec<_> = (0..count).map(|_| randomness.random_range(0..2)).collect();
+        let bytes = upload::encrypt(plan, &keys.public, &bits, &mut randomness)?;
+        Ok(upload::Reader::new(plan, &bytes, count as u64)?.take(count))
+    };
+    let mut results = Vec::new();
+    let keep = |chunk| -> Result<(), crate::Error> {
+        results.extend(chunk);
+        Ok(())
+    };
+    plan.flows
+        .run(
+            &server.engine(&meter),
+            &Segment {
+                length,
+                streams: Vec::new(),
+                public,
+            },
+            take,
+            keep,
+        )
+        .unwrap();
+    let secret = SecretKey::read(&plan.parameters, &keys.secret).unwrap();
+    (
+        mean_square(results.iter().map(|result| error(&secret.lwe(), result))),
+        plan.output_variance(),
+    )
+}
+
+fn plan_of(workload: transom_ir::Program, precision: u32) -> Plan {
+    let options = Options {
+        precision: Some(precision),
+        ..Options::new(Backend::Shortint)
+    };
+    lower(
+        &Pipeline {
+            cipher: None,
+            workload: Some(workload),
+        },
+        &options,
+    )
+    .unwrap()
+}
+
+#[test]
+fn the_noise_of_a_rotation_is_as_predicted() {
+    let text = b"1 3\n2 1 1\n1 1\n\n2 1 0 1 2 AND\n";
+    for precision in [1, 3] {
+        let (measured, bound) = result_noise(
+            &plan_of(transom_ir::netlist::read("and", text).unwrap(), precision),
+            240,
+        );
+        assert!(
+            (0.5..1.3).contains(&(measured / bound)),
+            "precision {precision}: {measured:e} against {bound:e}"
+        );
+    }
+}
+
+#[test]
+fn the_noise_of_a_circuit_stays_within_its_bound() {
+    let (measured, bound) = result_noise(&plan_of(random::circuit(3, 40), 2), 16);
+    assert!(
+        0.0 < measured && measured < bound,
+        "{measured:e} against {bound:e}"
+    );
+}

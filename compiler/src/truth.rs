@@ -22,6 +22,7 @@ pub(crate) fn words(variables: usize) -> usize {
 }
 
 /// All ones if `set`.
+#[inline]
 pub(crate) fn spread(set: bool) -> u64 {
     u64::from(set).wrapping_neg()
 }

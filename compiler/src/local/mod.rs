@@ -5,6 +5,7 @@
 
 mod editor;
 mod egraph;
+mod sample;
 mod search;
 mod tables;
 mod window;
@@ -15,7 +16,6 @@ use crate::cost::GateCosts;
 use crate::network::{Gate, Network, Wire};
 use editor::Editor;
 pub(crate) use egraph::Saturator;
-use search::Search;
 use window::Window;
 
 /// A replacement for a gate. Its wires count the cells of the gate's window.
@@ -69,7 +69,7 @@ pub(crate) fn resubstitute(network: &Network, costs: GateCosts, effort: Effort) 
         window.cut(editor, root, effort.leaves);
         window.add_observers(editor, effort.observers, effort.leaves);
         window.add_neighbours(editor, effort.neighbours);
-        Search::new(window, editor, effort).cheaper_root()
+        search::cheaper_root(window, editor, effort)
     })
 }
 

@@ -1,16 +1,19 @@
 //! Searches a window for the cheapest small term with the truth table of its root.
-
-use std::cmp::Reverse;
+//!
+//! The search sees only a sample of the assignments. What it finds is tried on all of them, and if
+//! it fails there, the search runs again with the counterexamples.
 
 use smallvec::SmallVec;
 
 use super::editor::Editor;
-use super::tables::{Goal, Tables};
+use super::sample::{Goal, Sample};
+use super::tables::Tables;
 use super::window::{Role, Window};
 use super::{Effort, Term};
 use crate::cost::GateCosts;
 use crate::network::{Gate, Wire};
 
+const MOST_ATTEMPTS: usize = 12;
 /// How many of the wires that cover a goal are tried in pairs, and as the first of several gates.
 const COVERS_IN_PAIRS: usize = 24;
 const COVERS_AS_FIRST: usize = 5;
@@ -40,60 +43,81 @@ struct Allowance {
     triples: bool,
 }
 
-pub(super) struct Search<'a> {
+impl Allowance {
+    /// For what stands under an AND or an XOR.
+    fn inner(self) -> Self {
+        Self {
+            depth: self.depth - 1,
+            outer_xor: false,
+            triples: false,
+        }
+    }
+}
+
+/// A term that costs less than the gates that die with the root, or as much when shuffling.
+pub(super) fn cheaper_root(window: &Window, editor: &Editor, effort: Effort) -> Option<Term> {
+    let tables = Tables::new(window, editor);
+    let cone = &window.members[..=window.root];
+    let mut search = Search {
+        window,
+        costs: editor.costs,
+        sample: tables.sample(),
+        member_costs: cone.iter().map(|member| editor.cost(member.cell)).collect(),
+        wires: usable_wires(window, effort.shuffle),
+    };
+    let freed = search.kept_cost(cone[window.root].keeps);
+    let mut limit = freed + u32::from(effort.shuffle.is_some() && freed > 0);
+    let mut found = None;
+    for depth in 1..=effort.depth {
+        let allowance = Allowance {
+            depth,
+            outer_xor: true,
+            triples: true,
+        };
+        for _ in 0..MOST_ATTEMPTS {
+            let Some(form) = search.cheapest(search.sample.goal(), allowance, limit) else {
+                break;
+            };
+            let can_learn = !search.sample.is_full();
+            if tables.confirms(&form.term, &mut search.sample) {
+                limit = form.gates + search.kept_cost(form.keeps);
+                found = Some(form.term);
+                break;
+            } else if !can_learn {
+                return found;
+            }
+        }
+    }
+    found
+}
+
+/// The nearest first. A shuffle does without one of the root's operands, to force another form.
+fn usable_wires(window: &Window, shuffle: Option<usize>) -> Vec<Wire> {
+    let members = &window.members;
+    let shunned = match (shuffle, &members[window.root].role) {
+        (Some(seed), Role::Gate(_, operands)) => {
+            let turned = operands.iter().cycle().skip(seed % operands.len());
+            let cells = turned.take(operands.len()).map(|a| a.cell());
+            cells.min_by_key(|&index| members[index].keeps == 0)
+        }
+        _ => None,
+    };
+    let is_usable = |&index: &usize| !members[index].observes && Some(index) != shunned;
+    let by_distance = (1..window.root).rev().chain(window.root..members.len());
+    by_distance.filter(is_usable).map(Wire::of).collect()
+}
+
+struct Search<'a> {
     window: &'a Window,
     costs: GateCosts,
-    effort: Effort,
-    tables: Tables,
-    goal: Goal,
+    sample: Sample,
     /// The cost of each member of the root's cone.
     member_costs: Vec<u32>,
     /// The members that a term may read.
     wires: Vec<Wire>,
 }
 
-impl<'a> Search<'a> {
-    pub fn new(window: &'a Window, editor: &Editor, effort: Effort) -> Self {
-        let members = &window.members;
-        let tables = Tables::new(window);
-        let shunned = match (effort.shuffle, &members[window.root].role) {
-            (Some(seed), Role::Gate(_, operands)) => {
-                let turned = operands.iter().cycle().skip(seed % operands.len());
-                let cells = turned.take(operands.len()).map(|a| a.cell());
-                cells.min_by_key(|&index| members[index].keeps == 0)
-            }
-            _ => None,
-        };
-        let is_usable = |&index: &usize| !members[index].observes && Some(index) != shunned;
-        let below_root = (1..window.root).rev();
-        let usable = below_root
-            .chain(window.root..members.len())
-            .filter(is_usable);
-        Self {
-            window,
-            costs: editor.costs,
-            effort,
-            goal: tables.root_goal(window, editor),
-            tables,
-            member_costs: members[..=window.root]
-                .iter()
-                .map(|m| editor.cost(m.cell))
-                .collect(),
-            wires: usable.map(Wire::of).collect(),
-        }
-    }
-
-    pub fn cheaper_root(&self) -> Option<Term> {
-        let freed = self.kept_cost(self.window.members[self.window.root].keeps);
-        let allowance = Allowance {
-            depth: self.effort.depth,
-            outer_xor: true,
-            triples: true,
-        };
-        let limit = freed + u32::from(self.effort.shuffle.is_some() && freed > 0);
-        Some(self.cheapest(&self.goal, allowance, limit)?.term)
-    }
-
+impl Search<'_> {
     fn kept_cost(&self, mut keeps: u64) -> u32 {
         let mut cost = 0;
         while keeps != 0 {
@@ -138,113 +162,156 @@ impl<'a> Search<'a> {
         self.costs.gate(gate) + self.kept_cost(keeps) < best.limit
     }
 
-    /// The cheapest form that meets the goal at a cost below `limit`.
-    fn cheapest(&self, goal: &Goal, allowance: Allowance, limit: u32) -> Option<Form> {
-        let mut best = Best { form: None, limit };
-        if let Some(constant) = goal.constant() {
-            self.offer(&mut best, self.wire(constant));
-            return best.form;
+    fn offer_wires<const N: usize>(
+        &self,
+        best: &mut Best,
+        gate: Gate,
+        wires: [Wire; N],
+        inverted: bool,
+    ) {
+        if self.pays(best, gate, &wires) {
+            self.offer_gate(best, gate, &wires.map(|wire| self.wire(wire)), inverted);
         }
-        let goals = [goal, &goal.inverse()];
-        let mut covers = goals.map(|goal| self.tables.covers(goal, &self.wires));
-        for &wire in covers[0].iter().filter(|&&wire| covers[1].contains(&!wire)) {
+    }
+
+    /// The cheapest form that meets the goal at a cost below `limit`.
+    fn cheapest(&self, goal: Goal, allowance: Allowance, limit: u32) -> Option<Form> {
+        let mut best = Best { form: None, limit };
+        if let Some(wire) = self.matching_wire(goal) {
             self.offer(&mut best, self.wire(wire));
         }
-        if allowance.depth == 0 {
-            return best.form;
-        }
         self.xors(&mut best, goal);
-        for (side, covers) in covers.iter_mut().enumerate() {
+        for (goal, inverted) in [(goal, false), (goal.inverse(), true)] {
             if self.costs.gate(Gate::And) < best.limit {
-                covers.sort_by_cached_key(|&c| Reverse(self.tables.excluded(goals[side], c)));
-                self.ands(&mut best, goals[side], covers, side == 1);
+                let covers = self.covers(goal);
+                self.ands(&mut best, goal, &covers, inverted);
+                self.outer_ands(&mut best, goal, &covers, inverted, allowance);
             }
         }
         if allowance.triples {
             self.multiplexers(&mut best, goal);
             self.majorities(&mut best, goal);
         }
-        if allowance.depth > 1 {
-            for (side, covers) in covers.iter().enumerate() {
-                self.outer_ands(&mut best, goals[side], covers, side == 1, allowance);
-            }
+        if allowance.depth > 1 && allowance.outer_xor {
             self.outer_xors(&mut best, goal, allowance);
-            self.outer_multiplexers(&mut best, goal, allowance);
+        }
+        if allowance.depth > 2 && allowance.triples {
+            self.outer_multiplexers(&mut best, goal);
         }
         best.form
     }
 
-    fn ands(&self, best: &mut Best, goal: &Goal, covers: &[Wire], inverted: bool) {
-        let covers = &covers[..covers.len().min(COVERS_IN_PAIRS)];
-        for (index, &a) in covers.iter().enumerate() {
-            for &b in &covers[..index] {
-                if self.tables.meets(goal, Gate::And, [a, b]) && self.pays(best, Gate::And, &[a, b])
-                {
-                    self.offer_gate(best, Gate::And, &[self.wire(a), self.wire(b)], inverted);
+    /// The constant or wire that meets a goal and keeps least alive.
+    fn matching_wire(&self, goal: Goal) -> Option<Wire> {
+        if let Some(inverted) = goal.inversion(0) {
+            return Some(Wire::ZERO.invert_if(inverted));
+        }
+        let mut best: Option<(u32, Wire)> = None;
+        for &wire in &self.wires {
+            if let Some(inverted) = goal.inversion(self.sample.value(wire)) {
+                let cost = self.kept_cost(self.keeps(wire));
+                if best.is_none_or(|(least, _)| cost < least) {
+                    best = Some((cost, wire.invert_if(inverted)));
+                }
+            }
+        }
+        best.map(|(_, wire)| wire)
+    }
+
+    /// The wires that are 1 wherever the goal must be, those that leave the fewest zeros first.
+    fn covers(&self, goal: Goal) -> SmallVec<[(u32, Wire); 32]> {
+        let mut covers = SmallVec::<[_; 32]>::new();
+        for &wire in &self.wires {
+            let ones = self.sample.value(wire) & goal.on;
+            if ones == goal.on || ones == 0 {
+                let wire = wire.invert_if(ones == 0);
+                let left = self.sample.value(wire) & goal.off;
+                if left != goal.off {
+                    covers.push((left.count_ones(), wire));
+                }
+            }
+        }
+        covers.sort_unstable();
+        covers.truncate(COVERS_IN_PAIRS);
+        covers
+    }
+
+    fn ands(&self, best: &mut Best, goal: Goal, covers: &[(u32, Wire)], inverted: bool) {
+        for (index, &(_, a)) in covers.iter().enumerate() {
+            let left = goal.off & self.sample.value(a);
+            for &(_, b) in &covers[..index] {
+                if left & self.sample.value(b) == 0 {
+                    self.offer_wires(best, Gate::And, [a, b], inverted);
                 }
             }
         }
     }
 
-    fn xors(&self, best: &mut Best, goal: &Goal) {
+    /// Looks each wire's partner up in a small hash table of values up to their complement.
+    fn xors(&self, best: &mut Best, goal: Goal) {
+        const NONE: u8 = u8::MAX;
         if self.costs.gate(Gate::Xor) >= best.limit {
             return;
         }
-        self.tables.for_likely_xors(goal, &self.wires, |a, b| {
-            for a in [a, !a] {
-                if self.pays(best, Gate::Xor, &[a, b]) && self.tables.meets(goal, Gate::Xor, [a, b])
-                {
-                    self.offer_gate(best, Gate::Xor, &[self.wire(a), self.wire(b)], false);
+        let care = goal.care();
+        let lowest = care & care.wrapping_neg();
+        let bucket = |value: u128| {
+            let key = if value & lowest == 0 { value } else { !value } & care;
+            let folded = key as u64 ^ ((key >> 64) as u64).rotate_left(17);
+            (folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize
+        };
+        let (mut latest, mut before) = ([NONE; 256], [NONE; 256]);
+        for (index, &a) in (0..NONE).zip(&self.wires) {
+            let value = self.sample.value(a);
+            let mut partner = latest[bucket(value ^ goal.on)];
+            while partner != NONE {
+                let b = self.wires[usize::from(partner)];
+                if let Some(inverted) = goal.inversion(value ^ self.sample.value(b)) {
+                    self.offer_wires(best, Gate::Xor, [a, b], inverted);
                 }
+                partner = before[usize::from(partner)];
             }
-        });
+            before[usize::from(index)] = std::mem::replace(&mut latest[bucket(value)], index);
+        }
     }
 
-    fn nearest_wires(&self) -> &[Wire] {
-        &self.wires[..self.wires.len().min(WIRES_IN_TRIPLES)]
+    /// The wires worth trying as the first operand of a multiplexer or a majority.
+    fn nearest_wires(&self, best: &Best, gate: Gate) -> &[Wire] {
+        let count = if self.pays(best, gate, &[]) {
+            WIRES_IN_TRIPLES
+        } else {
+            0
+        };
+        &self.wires[..self.wires.len().min(count)]
     }
 
-    /// The wire that meets a goal and keeps least alive.
-    fn matching_wire(&self, goal: &Goal) -> Option<Wire> {
-        let matches = self.tables.matches(goal, &self.wires);
-        matches.min_by_key(|&wire| self.kept_cost(self.keeps(wire)))
-    }
-
-    fn multiplexers(&self, best: &mut Best, goal: &Goal) {
-        for &select in self.nearest_wires() {
-            let arm = |select| self.matching_wire(&self.tables.given(goal, select));
+    fn multiplexers(&self, best: &mut Best, goal: Goal) {
+        for &select in self.nearest_wires(best, Gate::Mux) {
+            let arm = |select| self.matching_wire(goal.given(self.sample.value(select)));
             if self.pays(best, Gate::Mux, &[select])
                 && let Some(one) = arm(select)
                 && let Some(zero) = arm(!select)
             {
-                self.offer_gate(
-                    best,
-                    Gate::Mux,
-                    &[select, one, zero].map(|a| self.wire(a)),
-                    false,
-                );
+                self.offer_wires(best, Gate::Mux, [select, one, zero], false);
             }
         }
     }
 
-    fn majorities(&self, best: &mut Best, goal: &Goal) {
-        let wires = self.nearest_wires();
+    /// Two operands of a majority meet the goal wherever they agree, and the third elsewhere.
+    fn majorities(&self, best: &mut Best, goal: Goal) {
+        let wires = self.nearest_wires(best, Gate::Majority);
+        let errors = |wire| (self.sample.value(wire) ^ goal.on) & goal.care();
         for (index, &a) in wires.iter().enumerate() {
-            if !self.pays(best, Gate::Majority, &[a]) {
-                continue;
-            }
-            for &b in &wires[..index] {
-                for pair @ [a, b] in [[a, b], [a, !b], [!a, b], [!a, !b]] {
-                    if let Some(rest) = self.tables.where_split(goal, pair)
-                        && self.pays(best, Gate::Majority, &pair)
-                        && let Some(c) = self.matching_wire(&rest)
+            for a in [a, !a] {
+                let wrong = errors(a);
+                for &b in &wires[..index] {
+                    let shared = wrong & errors(b);
+                    let b = b.invert_if(shared != 0);
+                    if (shared == 0 || shared == wrong)
+                        && self.pays(best, Gate::Majority, &[a, b])
+                        && let Some(c) = self.matching_wire(goal.given(wrong | errors(b)))
                     {
-                        self.offer_gate(
-                            best,
-                            Gate::Majority,
-                            &[a, b, c].map(|a| self.wire(a)),
-                            false,
-                        );
+                        self.offer_wires(best, Gate::Majority, [a, b, c], false);
                     }
                 }
             }
@@ -261,34 +328,27 @@ impl<'a> Search<'a> {
     fn outer_ands(
         &self,
         best: &mut Best,
-        goal: &Goal,
-        covers: &[Wire],
+        goal: Goal,
+        covers: &[(u32, Wire)],
         inverted: bool,
         allowance: Allowance,
     ) {
-        let inner = Allowance {
-            depth: allowance.depth - 1,
-            outer_xor: false,
-            triples: false,
-        };
-        for &cover in covers.iter().take(COVERS_AS_FIRST) {
-            if let Some(limit) = self.change(best, Gate::And, cover)
-                && let Some(rest) = self.cheapest(&self.tables.given(goal, cover), inner, limit)
+        for &(_, cover) in covers.iter().take(COVERS_AS_FIRST) {
+            let rest = goal.given(self.sample.value(cover));
+            if allowance.depth > 1
+                && let Some(limit) = self.change(best, Gate::And, cover)
+                && let Some(rest) = self.cheapest(rest, allowance.inner(), limit)
             {
                 self.offer_gate(best, Gate::And, &[self.wire(cover), rest], inverted);
             }
         }
     }
 
-    fn outer_xors(&self, best: &mut Best, goal: &Goal, allowance: Allowance) {
-        let inner = Allowance {
-            depth: allowance.depth - 1,
-            outer_xor: false,
-            triples: false,
-        };
-        for &wire in self.wires.iter().filter(|_| allowance.outer_xor) {
+    fn outer_xors(&self, best: &mut Best, goal: Goal, allowance: Allowance) {
+        for &wire in &self.wires {
+            let rest = goal.less(self.sample.value(wire));
             if let Some(limit) = self.change(best, Gate::Xor, wire)
-                && let Some(rest) = self.cheapest(&self.tables.xored(goal, wire), inner, limit)
+                && let Some(rest) = self.cheapest(rest, allowance.inner(), limit)
             {
                 self.offer_gate(best, Gate::Xor, &[self.wire(wire), rest], false);
             }
@@ -296,16 +356,16 @@ impl<'a> Search<'a> {
     }
 
     /// Shannon's expansion by a leaf, with one gate for each arm.
-    fn outer_multiplexers(&self, best: &mut Best, goal: &Goal, allowance: Allowance) {
-        let inner = Allowance {
+    fn outer_multiplexers(&self, best: &mut Best, goal: Goal) {
+        let one_gate = Allowance {
             depth: 1,
             outer_xor: false,
             triples: true,
         };
+        let arm =
+            |select, limit| self.cheapest(goal.given(self.sample.value(select)), one_gate, limit);
         let is_leaf = |wire: &&Wire| matches!(self.window.members[wire.cell()].role, Role::Leaf(_));
-        let selects: SmallVec<[Wire; 16]> = self.wires.iter().filter(is_leaf).copied().collect();
-        for select in selects.into_iter().filter(|_| allowance.triples) {
-            let arm = |select, limit| self.cheapest(&self.tables.given(goal, select), inner, limit);
+        for &select in self.wires.iter().filter(is_leaf) {
             if let Some(limit) = self.change(best, Gate::Mux, select)
                 && let Some(one) = arm(select, limit)
                 && let Some(zero) = arm(!select, limit - one.gates)

@@ -1,21 +1,25 @@
-//! The truth tables of a window's members, and the questions that a search asks of them.
+//! The whole truth tables of a window's members, from which a search takes its sample.
 
 use std::sync::LazyLock;
 
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
-use smallvec::SmallVec;
 
+use super::Term;
 use super::editor::Editor;
+use super::sample::Sample;
 use super::window::{Role, Window};
-use crate::network::{Gate, Wire};
+use crate::network::Wire;
 use crate::truth::{self, spread};
 
 const MOST_LEAVES: usize = 12;
+/// Of the assignments where the root is 1, and of those where it is 0.
+const FIRST_SAMPLES: usize = 32;
+const COUNTEREXAMPLES: usize = 3;
 
 /// For each number of leaves, their tables one after another. The assignments are shuffled, so that
-/// the first word is a fair sample and most wrong guesses fail on it.
+/// the first few of any set are a fair sample of it.
 static LEAVES: LazyLock<Vec<Vec<u64>>> = LazyLock::new(|| {
     let tables = |leaves| {
         let mut assignments: Vec<_> = (0..64 * truth::words(leaves) as u64).collect();
@@ -27,36 +31,24 @@ static LEAVES: LazyLock<Vec<Vec<u64>>> = LazyLock::new(|| {
     (0..=MOST_LEAVES).map(tables).collect()
 });
 
-/// Word by word, the assignments where a function must be 1 and those where it must be 0.
-pub(super) struct Goal(SmallVec<[[u64; 2]; 16]>);
-
-impl Goal {
-    pub fn inverse(&self) -> Self {
-        Self(self.0.iter().map(|&[on, off]| [off, on]).collect())
-    }
-
-    pub fn constant(&self) -> Option<Wire> {
-        let side = (0..2).find(|&side| self.0.iter().all(|word| word[side] == 0))?;
-        Some(Wire::ZERO.invert_if(side == 1))
-    }
-
-    fn is_met_by(&self, function: impl Fn(usize) -> u64) -> bool {
-        let mut words = self.0.iter().enumerate();
-        words.all(|(word, &[on, off])| (function(word) ^ on) & (on | off) == 0)
-    }
-}
-
 #[derive(Clone)]
 pub(super) struct Tables {
     words: usize,
     values: Vec<u64>,
+    root: Wire,
+    /// The assignments where a change in the root would be seen outside the window.
+    seen: Vec<u64>,
 }
 
 impl Tables {
-    pub fn new(window: &Window) -> Self {
+    pub fn new(window: &Window, editor: &Editor) -> Self {
         let words = truth::words(window.leaves);
-        let values = vec![0; words * window.members.len()];
-        let mut tables = Self { words, values };
+        let mut tables = Self {
+            words,
+            values: vec![0; words * window.members.len()],
+            root: Wire::of(window.root),
+            seen: vec![!0; words],
+        };
         for (index, member) in window.members.iter().enumerate() {
             if let Role::Leaf(leaf) = member.role {
                 let table = &LEAVES[window.leaves][leaf * words..][..words];
@@ -64,13 +56,15 @@ impl Tables {
             }
             tables.evaluate(index, &member.role);
         }
+        tables.narrow_seen(window, editor);
         tables
     }
 
     fn evaluate(&mut self, index: usize, role: &Role) {
         if let Role::Gate(gate, operands) = role {
+            let [a, b, c] = [0, 1, operands.len() - 1].map(|position| operands[position]);
             for word in 0..self.words {
-                let value = gate.apply(operands.iter().map(|&a| self.word(a, word)));
+                let value = gate.of(self.word(a, word), self.word(b, word), self.word(c, word));
                 self.values[index * self.words + word] = value;
             }
         }
@@ -81,11 +75,8 @@ impl Tables {
         self.values[wire.cell() * self.words + word] ^ spread(wire.is_inverted())
     }
 
-    /// The root's function, wherever a change in it would be seen outside the window.
-    pub fn root_goal(&self, window: &Window, editor: &Editor) -> Goal {
-        let mut flipped = self.clone();
-        let root = &mut flipped.values[window.root * self.words..][..self.words];
-        root.iter_mut().for_each(|word| *word = !*word);
+    /// Flips the root, and watches the observers that have readers outside the window.
+    fn narrow_seen(&mut self, window: &Window, editor: &Editor) {
         let observers = || {
             window
                 .members
@@ -94,135 +85,81 @@ impl Tables {
                 .filter(|(_, m)| m.observes)
         };
         let mut inner_reads = vec![0; window.members.len()];
-        for (index, member) in observers().skip(1) {
-            flipped.evaluate(index, &member.role);
+        for (_, member) in observers() {
             if let Role::Gate(_, operands) = &member.role {
                 operands.iter().for_each(|a| inner_reads[a.cell()] += 1);
             }
         }
-        let exits = observers().filter(|&(index, m)| editor.reads(m.cell) > inner_reads[index]);
-        let exits: Vec<_> = exits.map(|(index, _)| Wire::of(index)).collect();
-        let goal = |word| {
-            let changes = exits
-                .iter()
-                .map(|&a| self.word(a, word) ^ flipped.word(a, word));
-            let seen = changes.fold(0, |all, change| all | change);
-            let value = self.word(Wire::of(window.root), word);
-            [value & seen, !value & seen]
-        };
-        Goal((0..self.words).map(goal).collect())
-    }
-
-    fn derive(&self, goal: &Goal, word: impl Fn(usize, [u64; 2]) -> [u64; 2]) -> Goal {
-        Goal(
-            goal.0
-                .iter()
-                .enumerate()
-                .map(|(index, &sets)| word(index, sets))
-                .collect(),
-        )
-    }
-
-    /// The part of a goal where `wire` is 1.
-    pub fn given(&self, goal: &Goal, wire: Wire) -> Goal {
-        self.derive(goal, |word, [on, off]| {
-            let value = self.word(wire, word);
-            [on & value, off & value]
-        })
-    }
-
-    /// What must be added to `wire` to meet a goal.
-    pub fn xored(&self, goal: &Goal, wire: Wire) -> Goal {
-        self.derive(goal, |word, [on, off]| {
-            let change = self.word(wire, word) & (on | off);
-            [on ^ change, off ^ change]
-        })
-    }
-
-    /// The part of a goal where two wires differ, if they meet it wherever they agree.
-    #[inline]
-    pub fn where_split(&self, goal: &Goal, [a, b]: [Wire; 2]) -> Option<Goal> {
-        for (word, &[on, off]) in goal.0.iter().enumerate() {
-            let (a, b) = (self.word(a, word), self.word(b, word));
-            if a & b & off | !(a | b) & on != 0 {
-                return None;
+        let is_exit = |index: usize| editor.reads(window.members[index].cell) > inner_reads[index];
+        if is_exit(window.root) {
+            return;
+        }
+        let mut flipped = self.clone();
+        let root = &mut flipped.values[window.root * self.words..][..self.words];
+        root.iter_mut().for_each(|word| *word = !*word);
+        self.seen.fill(0);
+        for (index, member) in observers().skip(1) {
+            flipped.evaluate(index, &member.role);
+            for word in (0..self.words).filter(|_| is_exit(index)) {
+                let exit = Wire::of(index);
+                self.seen[word] |= self.word(exit, word) ^ flipped.word(exit, word);
             }
         }
-        Some(self.derive(goal, |word, [on, off]| {
-            let split = self.word(a, word) ^ self.word(b, word);
-            [on & split, off & split]
-        }))
     }
 
-    /// The wires, or their complements, that are 1 wherever the goal must be.
-    pub fn covers(&self, goal: &Goal, wires: &[Wire]) -> SmallVec<[Wire; 32]> {
-        let mut covers = SmallVec::new();
-        let first = goal.0[0][0];
-        for &wire in wires {
-            let head = self.word(wire, 0) & first;
-            if head == first || head == 0 {
-                let is_cover = |&wire: &Wire| {
-                    let mut words = goal.0.iter().enumerate();
-                    words.all(|(word, [on, _])| on & !self.word(wire, word) == 0)
-                };
-                covers.extend([wire, !wire].into_iter().filter(is_cover));
+    /// Every assignment if they fit, and otherwise some for each value of the root.
+    pub fn sample(&self) -> Sample {
+        let mut sample = Sample::new(self.values.len() / self.words, self.root);
+        if self.words * 64 > Sample::CAPACITY {
+            self.add_to(&mut sample, &self.seen, FIRST_SAMPLES);
+        } else {
+            for word in 0..self.words {
+                sample.push_word(self.column(word), self.seen[word]);
             }
         }
-        covers
+        sample
     }
 
-    /// How many of the goal's zeros an AND with `wire` takes care of.
-    pub fn excluded(&self, goal: &Goal, wire: Wire) -> u32 {
-        let words = goal.0.iter().enumerate();
-        words
-            .map(|(word, [_, off])| (off & !self.word(wire, word)).count_ones())
-            .sum()
+    fn column(&self, word: usize) -> impl Iterator<Item = u64> {
+        self.values[word..].iter().step_by(self.words).copied()
     }
 
-    /// The wires, or their complements, that meet a goal.
-    pub fn matches(&self, goal: &Goal, wires: &[Wire]) -> impl Iterator<Item = Wire> {
-        let [on, off] = goal.0[0];
-        wires.iter().filter_map(move |&wire| {
-            let wrong = (self.word(wire, 0) ^ on) & (on | off);
-            if wrong != 0 && wrong != on | off {
-                return None;
-            }
-            let meets = |&wire: &Wire| goal.is_met_by(|word| self.word(wire, word));
-            [wire, !wire].into_iter().find(meets)
-        })
-    }
-
-    /// Whether an AND or an XOR of two wires meets a goal.
-    pub fn meets(&self, goal: &Goal, gate: Gate, [a, b]: [Wire; 2]) -> bool {
-        goal.is_met_by(|word| match gate {
-            Gate::And => self.word(a, word) & self.word(b, word),
-            _ => self.word(a, word) ^ self.word(b, word),
-        })
-    }
-
-    /// Visits each pair of wires whose XOR, or its complement, meets the first word of a goal.
-    pub fn for_likely_xors(&self, goal: &Goal, wires: &[Wire], mut visit: impl FnMut(Wire, Wire)) {
-        const NONE: u16 = u16::MAX;
-        let [on, off] = goal.0[0];
-        let care = on | off;
-        let lowest = care & care.wrapping_neg();
-        let up_to_complement = |word: u64| (word ^ spread(word & lowest != 0)) & care;
-        let bucket = |key: u64| (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize;
-        let mut latest = [NONE; 256];
-        let mut chains: SmallVec<[(u64, u16); 128]> = SmallVec::new();
-        for &wire in wires {
-            let key = up_to_complement(self.word(wire, 0));
-            let wanted = key ^ up_to_complement(on);
-            let mut earlier = latest[bucket(wanted)];
-            while earlier != NONE {
-                let (key, next) = chains[usize::from(earlier)];
-                if key == wanted {
-                    visit(wire, wires[usize::from(earlier)]);
+    fn add_to(&self, sample: &mut Sample, assignments: &[u64], most: usize) {
+        for side in [self.root, !self.root] {
+            let mut left = most;
+            for (word, assignments) in assignments.iter().enumerate() {
+                let mut bits = assignments & self.word(side, word);
+                while bits != 0 && left > 0 && !sample.is_full() {
+                    sample.push(self.column(word), bits.trailing_zeros());
+                    bits &= bits - 1;
+                    left -= 1;
                 }
-                earlier = next;
             }
-            let next = std::mem::replace(&mut latest[bucket(key)], chains.len() as u16);
-            chains.push((key, next));
+        }
+    }
+
+    /// Whether `term` may replace the root. If not, the sample gains assignments that show why.
+    pub fn confirms(&self, term: &Term, sample: &mut Sample) -> bool {
+        let wrong = |word| (self.value(term, word) ^ self.word(self.root, word)) & self.seen[word];
+        let wrong: Vec<_> = (0..self.words).map(wrong).collect();
+        self.add_to(sample, &wrong, COUNTEREXAMPLES);
+        wrong.iter().all(|&word| word == 0)
+    }
+
+    fn value(&self, term: &Term, word: usize) -> u64 {
+        match term {
+            Term::Wire(wire) => self.word(*wire, word),
+            Term::Gate {
+                gate,
+                operands,
+                inverted,
+            } => {
+                let mut values = [0; 3];
+                for (value, operand) in values.iter_mut().zip(&**operands) {
+                    *value = self.value(operand, word);
+                }
+                gate.of(values[0], values[1], values[2]) ^ spread(*inverted)
+            }
         }
     }
 }

@@ -20,14 +20,17 @@ impl Wire {
     pub const ZERO: Self = Self(0);
     pub const ONE: Self = Self(1);
 
+    #[inline]
     pub fn of(cell: usize) -> Self {
         Self(2 * cell as u32)
     }
 
+    #[inline]
     pub fn cell(self) -> usize {
         self.0 as usize / 2
     }
 
+    #[inline]
     pub fn is_inverted(self) -> bool {
         self.0 % 2 == 1
     }
@@ -36,6 +39,7 @@ impl Wire {
         Self(self.0 & !1)
     }
 
+    #[inline]
     pub fn invert_if(self, inverted: bool) -> Self {
         Self(self.0 ^ u32::from(inverted))
     }
@@ -73,9 +77,19 @@ impl Gate {
             Self::Xor => operands.fold(0, |a, b| a ^ b),
             Self::Mux | Self::Majority => {
                 let [a, b, c] = [(); 3].map(|()| operands.next().unwrap_or(0));
-                let otherwise = if self == Self::Mux { !a } else { a | b };
-                a & b | otherwise & c
+                self.of(a, b, c)
             }
+        }
+    }
+
+    /// The same for an AND or XOR of `a` and `b` alone, or another gate of all three.
+    #[inline]
+    pub fn of(self, a: u64, b: u64, c: u64) -> u64 {
+        match self {
+            Self::And => a & b,
+            Self::Xor => a ^ b,
+            Self::Mux => a & b | !a & c,
+            Self::Majority => a & b | (a | b) & c,
         }
     }
 }

@@ -4,7 +4,7 @@ use transom_ir::{Graph, Program};
 use transom_lowering::{Backend, Error};
 
 use crate::cost::{GateCosts, gate_count};
-use crate::local::{self, Effort, Saturator};
+use crate::local::{self, Saturator};
 use crate::network::Network;
 use crate::{PassReport, check, linear, sums, symmetric};
 
@@ -134,7 +134,7 @@ impl<'a> Draft<'a> {
         let is_small = self.is_small();
         let mut saturator = Saturator::new(costs, if is_small { 400 } else { 200 });
         self.apply_if_cheaper("resubstitution", costs, |network| {
-            descend(sums::split(network), costs, is_small)
+            local::descend(&sums::split(network), costs, is_small)
         });
         self.apply_if_cheaper("equality saturation", costs, |network| {
             saturator.rewrite(&sums::split(network))
@@ -154,42 +154,4 @@ impl<'a> Draft<'a> {
         let passes = self.passes;
         Ok(Form { program, passes })
     }
-}
-
-/// Sweeps of resubstitution: quick ones that recover the plain gates, and then wider ones.
-fn descend(mut network: Network, costs: GateCosts, is_small: bool) -> Network {
-    let quick = Effort {
-        leaves: 4,
-        neighbours: 12,
-        observers: 0,
-        depth: 1,
-        shuffle: None,
-    };
-    let plain = Effort {
-        leaves: 8,
-        neighbours: 32,
-        depth: 2,
-        ..quick
-    };
-    network = local::resubstitute(&network, costs, quick);
-    network = local::resubstitute(&network, costs, plain);
-    if !is_small {
-        return network;
-    }
-    let mut best = network.clone();
-    let rounds = (SMALL / network.cells.len()).clamp(1, 12);
-    for round in 0..2 * rounds {
-        let effort = Effort {
-            leaves: 10,
-            neighbours: 80,
-            observers: 32,
-            depth: 3,
-            shuffle: (round % 2 == 0).then_some(round / 2),
-        };
-        network = local::resubstitute(&network, costs, effort);
-        if costs.network(&network) < costs.network(&best) {
-            best = network.clone();
-        }
-    }
-    best
 }

@@ -3,6 +3,7 @@
 //! A rewrite is paid for by the gates that only the old form needed, and may use any other gate of
 //! the window for nothing.
 
+mod descent;
 mod editor;
 mod egraph;
 mod sample;
@@ -14,6 +15,7 @@ use std::rc::Rc;
 
 use crate::cost::GateCosts;
 use crate::network::{Gate, Network, Wire};
+pub(crate) use descent::descend;
 use editor::Editor;
 pub(crate) use egraph::Saturator;
 use window::Window;
@@ -47,25 +49,34 @@ impl Term {
     }
 }
 
+/// Which gates a sweep visits first.
+#[derive(Clone, Copy, Debug)]
+enum Order {
+    InputsFirst,
+    /// Sees a large pattern whole, before rewrites of its parts have hidden it.
+    OutputsFirst,
+}
+
 /// How hard one sweep of resubstitution looks.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Effort {
+struct Effort {
     /// The most inputs of a window.
-    pub leaves: usize,
+    leaves: usize,
     /// The most gates beside the root's own cone that a replacement may read.
-    pub neighbours: usize,
+    neighbours: usize,
     /// The most gates above the root that are searched for assignments where it does not matter.
-    pub observers: usize,
+    observers: usize,
     /// The most gates on a path through a replacement.
-    pub depth: u32,
+    depth: u32,
     /// With a seed, gates also take other forms of equal cost, which opens new ways down.
-    pub shuffle: Option<usize>,
+    shuffle: Option<usize>,
+    order: Order,
 }
 
 /// Expresses each gate anew by the other gates of its window, which it knows by their truth tables.
 /// This is what finds the XORs, multiplexers and majorities in AND-inverter netlists.
-pub(crate) fn resubstitute(network: &Network, costs: GateCosts, effort: Effort) -> Network {
-    sweep(network, costs, |editor, window, root| {
+fn resubstitute(network: &Network, costs: GateCosts, effort: Effort) -> Network {
+    sweep(network, costs, effort.order, |editor, window, root| {
         window.cut(editor, root, effort.leaves);
         window.add_observers(editor, effort.observers, effort.leaves);
         window.add_neighbours(editor, effort.neighbours);
@@ -77,11 +88,16 @@ pub(crate) fn resubstitute(network: &Network, costs: GateCosts, effort: Effort) 
 fn sweep(
     network: &Network,
     costs: GateCosts,
+    order: Order,
     mut improve: impl FnMut(&Editor, &mut Window, usize) -> Option<Term>,
 ) -> Network {
     let mut editor = Editor::new(network, costs);
     let mut window = Window::default();
-    for root in 0..network.cells.len() {
+    for position in 0..network.cells.len() {
+        let root = match order {
+            Order::InputsFirst => position,
+            Order::OutputsFirst => network.cells.len() - 1 - position,
+        };
         if editor.is_small_gate(root)
             && editor.cell(root).secret
             && let Some(term) = improve(&editor, &mut window, root)

@@ -9,7 +9,7 @@ use super::editor::Editor;
 use super::sample::{Goal, Sample};
 use super::tables::Tables;
 use super::window::{Role, Window};
-use super::{Effort, Term};
+use super::{Effort, Order, Term};
 use crate::cost::GateCosts;
 use crate::network::{Gate, Wire};
 
@@ -68,7 +68,11 @@ pub(super) fn cheaper_root(window: &Window, editor: &Editor, effort: Effort) -> 
     let freed = search.kept_cost(cone[window.root].keeps);
     let mut limit = freed + u32::from(effort.shuffle.is_some() && freed > 0);
     let mut found = None;
-    for depth in 1..=effort.depth {
+    let shallowest = match effort.order {
+        Order::InputsFirst => 1,
+        Order::OutputsFirst => effort.depth,
+    };
+    for depth in shallowest..=effort.depth {
         let allowance = Allowance {
             depth,
             outer_xor: true,
@@ -181,6 +185,10 @@ impl Search<'_> {
             self.offer(&mut best, self.wire(wire));
         }
         self.xors(&mut best, goal);
+        // It comes early to win ties: its arms are the likeliest gates to serve others too.
+        if allowance.depth > 2 && allowance.triples {
+            self.outer_multiplexers(&mut best, goal);
+        }
         for (goal, inverted) in [(goal, false), (goal.inverse(), true)] {
             if self.costs.gate(Gate::And) < best.limit {
                 let covers = self.covers(goal);
@@ -194,9 +202,6 @@ impl Search<'_> {
         }
         if allowance.depth > 1 && allowance.outer_xor {
             self.outer_xors(&mut best, goal, allowance);
-        }
-        if allowance.depth > 2 && allowance.triples {
-            self.outer_multiplexers(&mut best, goal);
         }
         best.form
     }

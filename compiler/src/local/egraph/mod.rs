@@ -1,6 +1,6 @@
 //! Equality saturation, on the cone of one gate at a time.
 //!
-//! A cone has at most six leaves, so each class knows its truth table as one word, and classes with
+//! A cone has few leaves, so each class knows its truth table as one word, and classes with
 //! equal tables merge. Saturation stops on counts, never on time. Ciphers repeat themselves, so the
 //! answer for each shape of cone is remembered.
 
@@ -13,7 +13,7 @@ use egg::{EGraph, Id, Rewrite, Runner, SimpleScheduler};
 use rustc_hash::FxHashMap;
 
 use super::window::Role;
-use super::{Term, sweep};
+use super::{Order, Term, sweep};
 use crate::cost::GateCosts;
 use crate::network::{Gate, Network, Wire};
 use rules::{Logic, TruthTables};
@@ -47,18 +47,23 @@ impl Saturator {
     }
 
     pub fn rewrite(&mut self, network: &Network) -> Network {
-        sweep(network, self.costs, |editor, window, root| {
-            window.cut(editor, root, LEAVES);
-            let members = &window.members;
-            if members[window.root].keeps.count_ones() < FEWEST_OWN_GATES {
-                return None;
-            }
-            let own = members.iter().filter(|member| member.keeps != 0);
-            let freed = own.map(|member| editor.cost(member.cell)).sum();
-            let shape = members.iter().map(|m| (m.role.clone(), m.keeps != 0));
-            let (term, cost) = self.cheapest(shape.collect())?;
-            (cost < freed).then_some(term)
-        })
+        sweep(
+            network,
+            self.costs,
+            Order::InputsFirst,
+            |editor, window, root| {
+                window.cut(editor, root, LEAVES);
+                let members = &window.members;
+                if members[window.root].keeps.count_ones() < FEWEST_OWN_GATES {
+                    return None;
+                }
+                let own = members.iter().filter(|member| member.keeps != 0);
+                let freed = own.map(|member| editor.cost(member.cell)).sum();
+                let shape = members.iter().map(|m| (m.role.clone(), m.keeps != 0));
+                let (term, cost) = self.cheapest(shape.collect())?;
+                (cost < freed).then_some(term)
+            },
+        )
     }
 
     fn cheapest(&mut self, shape: Shape) -> Option<(Term, u32)> {

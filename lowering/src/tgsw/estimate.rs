@@ -10,6 +10,7 @@ use transom_costmodel::{
 use transom_ir::Phase;
 
 use super::{Plan, Source};
+use crate::BackendPlan;
 
 pub(super) fn estimate(plan: &Plan, scenario: Scenario, profile: &Profile) -> Estimate {
     let pricer = Pricer {
@@ -21,7 +22,7 @@ pub(super) fn estimate(plan: &Plan, scenario: Scenario, profile: &Profile) -> Es
     let source = &plan.source;
     let exposure = source.network.exposure();
     let errors = plan.choice.errors(source, exposure);
-    Estimate {
+    let estimate = Estimate {
         stages: pricer.stages(),
         other: pricer.other_seconds(),
         bytes: pricer.bytes(),
@@ -35,6 +36,45 @@ pub(super) fn estimate(plan: &Plan, scenario: Scenario, profile: &Profile) -> Es
         },
         parameters: parameters(plan),
         choices: choices(plan),
+    };
+    match plan.workload() {
+        Some(workload) => followed_by(estimate, workload.estimate(scenario, profile)),
+        None => estimate,
+    }
+}
+
+/// The workload's plan owns the secret key and the results. Its inputs come from the cipher, and
+/// not from the parties.
+fn followed_by(cipher: Estimate, workload: Estimate) -> Estimate {
+    let unsent = workload.bytes.encrypted.iter();
+    let workload_memory = unsent.fold(workload.bytes.peak_memory, |rest, &b| {
+        rest.saturating_sub(b)
+    });
+    let handover = format!("mean-square error at most 2^{:.1}", cipher.noise.bits);
+    let handover = vec![("tgsw_handover".into(), handover)];
+    Estimate {
+        stages: Stages {
+            workload: workload.stages.server(),
+            ..cipher.stages
+        },
+        other: OtherSeconds {
+            key_generation: cipher.other.key_generation + workload.other.key_generation,
+            encryption: cipher.other.encryption,
+            ..workload.other
+        },
+        bytes: Bytes {
+            secret_key: workload.bytes.secret_key,
+            evaluation_keys: cipher.bytes.evaluation_keys + workload.bytes.evaluation_keys,
+            download: workload.bytes.download,
+            peak_memory: cipher.bytes.peak_memory.saturating_add(workload_memory),
+            ..cipher.bytes
+        },
+        security_bits: cipher.security_bits.min(workload.security_bits),
+        log2_failure: cipher.log2_failure.max(workload.log2_failure),
+        failure_points: workload.failure_points,
+        noise: workload.noise,
+        parameters: [cipher.parameters, workload.parameters].concat(),
+        choices: [cipher.choices, handover, workload.choices].concat(),
     }
 }
 
@@ -110,21 +150,13 @@ struct Pricer<'a> {
 }
 
 impl Pricer<'_> {
-    /// How many steps each stream of the network takes.
-    fn steps(&self) -> Vec<u64> {
-        let source = &self.plan.source;
-        let streams = source.key_bits().map_or(1, |_| source.party_widths().len());
-        let steps = |party| source.signature.steps_for(source.bits(party, self.length));
-        (0..streams).map(steps).collect()
-    }
-
     /// The columns that each party uploads, and the bits in each.
     fn uploads(&self) -> Vec<(u64, u64)> {
-        let upload = |width: usize| match self.plan.key_bits() {
+        let upload = |&width: &usize| match self.plan.key_bits() {
             Some(bits) => (1, bits),
             None => (width as u64, self.length),
         };
-        self.plan.party_widths().into_iter().map(upload).collect()
+        self.plan.party_widths().iter().map(upload).collect()
     }
 
     fn stages(&self) -> Stages<StageCost> {
@@ -133,7 +165,7 @@ impl Pricer<'_> {
         let [public_setup, public_step] =
             public_work(&plan.source).map(|work| work as f64 * self.profile.public_work);
         let mut stages = Stages::<StageCost>::default();
-        for steps in self.steps() {
+        for steps in plan.source.steps(self.length) {
             let batch = if schedule.resident {
                 u64::MAX
             } else {
@@ -235,7 +267,8 @@ impl Pricer<'_> {
 
     /// The selectors, the values of the running steps and the results that wait for their chunk.
     fn live_bytes(&self) -> u64 {
-        let (plan, schedule, steps) = (self.plan, self.plan.schedule(), self.steps());
+        let (plan, schedule) = (self.plan, self.plan.schedule());
+        let steps: Vec<_> = plan.source.steps(self.length).collect();
         let batch = schedule.batch.min(steps.iter().copied().max().unwrap_or(0));
         let selectors = match plan.key_bits() {
             Some(_) if schedule.resident => schedule.selector_bytes * steps.len() as u64,
@@ -245,7 +278,12 @@ impl Pricer<'_> {
         let (network, download) = (&plan.source.network, plan.download());
         let running = self.threads.min(batch * download.rows()) * network.width();
         let chunk = download.chunk_bits().min(plan.source.bits(0, self.length));
-        let waiting = chunk.max(batch * network.outputs.len() as u64) * download.rows();
+        let made = batch * network.outputs.len() as u64;
+        let waiting = match plan.workload() {
+            // An LWE ciphertext is half as large as the GLWE one that it came from.
+            Some(_) => made * steps.len() as u64 / 2,
+            None => chunk.max(made) * download.rows(),
+        };
         selectors + (running + waiting) * GLWE_BYTES
     }
 }

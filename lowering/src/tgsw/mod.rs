@@ -21,13 +21,17 @@ use network::{Network, Style};
 pub use schedule::Schedule;
 use serde::{Deserialize, Serialize};
 pub use steps::{Step, Steps};
-use transom_costmodel::tgsw::{Download, Parameters};
+use transom_costmodel::tgsw::{DEGREE, Download, Parameters};
 use transom_costmodel::{Estimate, Profile, Scenario, Stage, Tally};
 use transom_ir::{Graph, OriginId, Phase, Pipeline, Program, PublicProgram, Segment, Signature};
 pub use wiring::Pick;
 use wiring::Wiring;
 
-use crate::{Attribution, BackendPlan, Error, Options, TgswEvaluation};
+use crate::{Attribution, BackendPlan, Error, Options, TgswEvaluation, shortint};
+
+/// The noise at which a workload may take the cipher's bits. Less makes the selectors larger, and
+/// more makes the workload's bootstraps slower.
+const HANDOVER_LOG_VARIANCES: [f64; 3] = [-22.0, -19.5, -16.5];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
@@ -45,30 +49,59 @@ struct Source {
     wiring: Wiring,
     network: Network,
     evaluation: TgswEvaluation,
+    /// The scalars that each party gives for one unit of length.
+    party_widths: Vec<usize>,
+    /// What takes the bits of a cipher.
+    workload: Option<shortint::Plan>,
 }
 
 pub fn lower(pipeline: &Pipeline, options: &Options) -> Result<Plan, Error> {
     let Some(program) = pipeline.programs().next() else {
         return Err(Error::Unsupported("there is no program to lower".into()));
     };
-    if pipeline.programs().count() > 1 {
-        return Err(Error::Unsupported("no workload can follow yet".into()));
-    }
     let formula = Formula::of(program)?;
-    let mut source = Source {
-        signature: program.signature.clone(),
-        public: Arc::clone(&program.public),
-        wiring: formula.wiring.clone(),
-        network: Network::default(),
-        evaluation: options.tgsw_evaluation,
+    let before = |workload: Option<shortint::Plan>| {
+        let mut source = Source {
+            signature: program.signature.clone(),
+            public: Arc::clone(&program.public),
+            wiring: formula.wiring.clone(),
+            network: Network::default(),
+            evaluation: options.tgsw_evaluation,
+            party_widths: pipeline.party_widths(),
+            workload,
+        };
+        source.network = synthesis::synthesize(&formula, source.style())
+            .map_err(|origin| too_large(program, origin))?;
+        let (choice, rank) = search::choose(&source, options)?;
+        let log2_failure = options.log2_failure;
+        let plan = Plan {
+            source,
+            choice,
+            log2_failure,
+        };
+        Ok::<_, Error>((plan, rank))
     };
-    source.network = synthesis::synthesize(&formula, source.style())
-        .map_err(|origin| too_large(program, origin))?;
-    Ok(Plan {
-        choice: search::choose(&source, options)?,
-        source,
-        log2_failure: options.log2_failure,
-    })
+    let (Some(_), Some(workload)) = (&pipeline.cipher, &pipeline.workload) else {
+        return before(None).map(|(plan, _)| plan);
+    };
+    // A cipher that has no network is refused before any work goes into the workload.
+    synthesis::synthesize(&formula, Style::Sums).map_err(|origin| too_large(program, origin))?;
+    let attempts = HANDOVER_LOG_VARIANCES.map(|log| {
+        let workload = shortint::lower_workload(workload, options, libm::exp2(log))?;
+        if workload.parameters.dimension() != DEGREE {
+            let reason = format!("the tgsw backend needs a parameter set with k·N = {DEGREE}");
+            return Err(Error::Unsupported(reason));
+        }
+        before(Some(workload))
+    });
+    let best = attempts
+        .into_iter()
+        .reduce(|best, next| match (&best, &next) {
+            (Ok((_, rank)), Ok((_, next_rank))) if next_rank < rank => next,
+            (Err(_), Ok(_)) => next,
+            _ => best,
+        });
+    best.expect("there are attempts").map(|(plan, _)| plan)
 }
 
 fn too_large(program: &Program, origin: OriginId) -> Error {
@@ -99,15 +132,11 @@ impl Source {
         self.key_bits().unwrap_or(inputs)
     }
 
-    fn party_widths(&self) -> Vec<usize> {
-        match self.key_bits() {
-            Some(_) => vec![1],
-            None => self.signature.party_widths(),
-        }
-    }
-
     fn scale_log(&self) -> u32 {
-        1
+        match &self.workload {
+            Some(plan) if plan.input().input == shortint::Encoding::Unit => plan.slots.ilog2(),
+            _ => 1,
+        }
     }
 
     fn style(&self) -> Style {
@@ -144,8 +173,13 @@ impl Plan {
     }
 
     /// The scalars that each party gives for one unit of length.
-    pub fn party_widths(&self) -> Vec<usize> {
-        self.source.party_widths()
+    pub fn party_widths(&self) -> &[usize] {
+        &self.source.party_widths
+    }
+
+    /// What takes the bits of the cipher, as LWE ciphertexts under the same secret.
+    pub fn workload(&self) -> Option<&shortint::Plan> {
+        self.source.workload.as_ref()
     }
 
     /// Result bits stand at q / 2^scale_log.
@@ -176,6 +210,22 @@ impl BackendPlan for Plan {
                 .then_some(())
                 .ok_or_else(|| Error::InvalidPlan(problem.into()))
         };
+        let widths = match (&source.workload, source.key_bits()) {
+            (Some(workload), key_bits) => {
+                workload.verify()?;
+                let joins = key_bits.is_some()
+                    && workload.flows.cipher.is_none()
+                    && workload.parameters.dimension() == DEGREE;
+                require(joins, "the workload cannot take the cipher's bits")?;
+                workload.flows.party_widths()
+            }
+            (None, Some(_)) => vec![1],
+            (None, None) => source.signature.party_widths(),
+        };
+        require(
+            widths == source.party_widths,
+            "the parties do not match the inputs",
+        )?;
         require(
             source.wiring.is_valid(source.secret_bits() as usize),
             "a wire reads what it may not",
@@ -215,6 +265,10 @@ impl BackendPlan for Plan {
                 ..Tally::default()
             },
         };
-        products.map(attribute).collect()
+        let workload = self
+            .workload()
+            .into_iter()
+            .flat_map(BackendPlan::attribution);
+        products.map(attribute).chain(workload).collect()
     }
 }

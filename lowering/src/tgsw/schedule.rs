@@ -32,7 +32,7 @@ impl Schedule {
                 selector_bytes: step_bytes * parameters.group(),
             };
         }
-        let parties = source.party_widths().len() as u64;
+        let parties = source.party_widths.len() as u64;
         let resident = parties == 1 || parties * step_bytes <= KEY_MEMORY;
         let bits = match source.evaluation {
             _ if !resident => step_bytes / KEY_TO_WAITING / parties / (GLWE_BYTES / 2),

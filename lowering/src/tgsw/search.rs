@@ -1,15 +1,15 @@
 //! Picks the decompositions and the packing of the upload.
 
 use serde::{Deserialize, Serialize};
-use transom_costmodel::Profile;
 use transom_costmodel::tgsw::{
     Download, Exposure, Gadget, LOG_DEGREE, NoiseModel, Parameters, Work, selector_variance,
     tolerable_mean_square,
 };
+use transom_costmodel::{Profile, Scenario};
 
 use super::Source;
 use super::schedule::{KEY_MEMORY, Schedule};
-use crate::{Error, Objective, Options, TgswEvaluation, Uploader};
+use crate::{BackendPlan, Error, Objective, Options, TgswEvaluation, Uploader};
 
 /// A larger key upload is chosen only if no smaller one meets the failure bound.
 const SMALL_UPLOAD: u64 = 1_000_000;
@@ -22,6 +22,9 @@ const REFERENCE_LINK: f64 = 12.5e6;
 
 const MAX_PRECISION: u32 = 52;
 
+/// Less is better: excess memory first, then the upload, then seconds.
+pub(super) type Rank = (u64, u64, f64);
+
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Choice {
     pub parameters: Parameters,
@@ -32,16 +35,19 @@ pub(super) struct Choice {
 /// Bounds on mean-square errors.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Errors {
-    /// That of a result as it leaves the backend.
+    /// That of a result as it is downloaded or handed to the workload.
     pub result: f64,
     /// That of a bit at q/2 read from a result: for a TGSW result, by selecting with it.
     pub decoded: f64,
+    /// What the workload's plan allows for `result`.
+    tolerated: f64,
 }
 
 impl Errors {
     /// By how many powers of two the errors could grow.
     pub(super) fn margin(&self, bound: f64) -> f64 {
-        libm::log2(tolerable_mean_square(bound) / self.decoded)
+        let room = tolerable_mean_square(bound) / self.decoded;
+        libm::log2(room.min(self.tolerated / self.result))
     }
 }
 
@@ -70,11 +76,25 @@ impl Choice {
     }
 
     fn errors_under(&self, model: &NoiseModel, source: &Source, exposure: Exposure) -> Errors {
-        let result = model.mean_square(exposure, source.scale_log())
-            + model.download_variance(self.download());
+        let mut row = model.mean_square(exposure, source.scale_log());
+        let (result, tolerated) = match &source.workload {
+            // The last row of a TGSW result is scaled up from q/B.
+            Some(workload) => {
+                let shift = self.result.map_or(0, |g| g.base_log - source.scale_log());
+                (
+                    row * libm::exp2(f64::from(2 * shift)),
+                    workload.input_variance(),
+                )
+            }
+            None => {
+                row += model.download_variance(self.download());
+                (row, f64::INFINITY)
+            }
+        };
         Errors {
             result,
-            decoded: self.result.map_or(result, |g| selector_variance(g, result)),
+            decoded: self.result.map_or(row, |g| selector_variance(g, row)),
+            tolerated,
         }
     }
 }
@@ -88,7 +108,7 @@ fn gadgets(levels: u32, precisions: std::ops::RangeInclusive<u32>) -> Vec<Gadget
 }
 
 /// The secure choice that meets the failure bound and serves the objective best.
-pub(super) fn choose(source: &Source, options: &Options) -> Result<Choice, Error> {
+pub(super) fn choose(source: &Source, options: &Options) -> Result<(Choice, Rank), Error> {
     let (exposure, work) = (source.network.exposure(), source.network.work());
     let results = match source.evaluation {
         TgswEvaluation::External => vec![None],
@@ -122,35 +142,46 @@ pub(super) fn choose(source: &Source, options: &Options) -> Result<Choice, Error
             }
         }
     }
-    best.map(|(choice, _)| choice).ok_or_else(|| {
+    let (choice, (mut rank, _)) = best.ok_or_else(|| {
         Error::Infeasible(format!(
             "no TGSW parameters keep {} successive products of `{}` within a failure probability of 2^{}; raise --log2-failure or use --backend shortint",
             exposure.products, source.signature.name, options.log2_failure
         ))
-    })
+    })?;
+    if let Some(workload) = &source.workload {
+        let scenario = Scenario {
+            length: tuned_length(source, options),
+            threads: 1,
+        };
+        let estimate = workload.estimate(scenario, &Profile::reference());
+        rank.2 += estimate.stages.server().seconds;
+    }
+    Ok((choice, rank))
 }
 
-/// Less is better: excess memory first, then the upload, then seconds.
-fn rank(choice: &Choice, source: &Source, work: Work, options: &Options) -> (u64, u64, f64) {
+/// Nobody uploads a key to send less data than the key itself.
+fn tuned_length(source: &Source, options: &Options) -> u64 {
+    let widest = source.party_widths.iter().copied().max().unwrap_or(1);
+    let key_length = source.key_bits().unwrap_or(0) / widest.max(1) as u64;
+    options.length.max(key_length).max(1)
+}
+
+fn rank(choice: &Choice, source: &Source, work: Work, options: &Options) -> Rank {
     let parameters = &choice.parameters;
     let costs = Profile::reference().tgsw;
     let memory = Schedule::of(source, parameters).selector_bytes;
-    let (columns, bits, steps, memory_limit, small_upload) = match source.key_bits() {
-        // Nobody uploads a key to send less data than the key itself.
-        Some(bits) => {
-            let steps = source.signature.steps_for(options.length.max(bits));
-            (1, bits, steps, KEY_MEMORY, SMALL_UPLOAD)
-        }
-        None => {
-            let length = options.length.max(1);
-            (source.secret_bits(), length, length, BATCH_MEMORY, u64::MAX)
-        }
+    let length = tuned_length(source, options);
+    let (columns, bits, uploads, memory_limit, small_upload) = match source.key_bits() {
+        Some(bits) => (1, bits, source.party_widths.len(), KEY_MEMORY, SMALL_UPLOAD),
+        None => (source.secret_bits(), length, 1, BATCH_MEMORY, u64::MAX),
     };
     let upload = parameters.upload_bytes(columns, bits);
-    let seconds = columns as f64
+    let each_upload = columns as f64
         * (costs.upload(parameters, bits) + costs.expansion(parameters, bits))
-        + steps as f64 * costs.network(work, choice.download().rows(), parameters.key, memory)
         + upload as f64 / REFERENCE_LINK;
+    let step = costs.network(work, choice.download().rows(), parameters.key, memory);
+    let steps: f64 = source.steps(length).map(|steps| steps as f64).sum();
+    let seconds = uploads as f64 * each_upload + steps * step;
     let upload_rank = match options.minimize {
         Objective::Upload => upload,
         Objective::Time | Objective::Bootstraps => u64::from(upload > small_upload),

@@ -5,7 +5,7 @@ use transom_ir::{EvalError, Mode, Phase, PublicRun, Segment};
 use super::network::{Algebra, Network};
 use super::wiring::{Follower, Pick};
 use super::{Plan, Source};
-use crate::Error;
+use crate::{BackendPlan, Error};
 
 /// One party's steps, in order. Producing them is all of the public work.
 pub struct Steps<'a> {
@@ -63,7 +63,7 @@ impl Plan {
         let remaining = signature.steps_for(bits);
         let scalars = remaining.saturating_mul(signature.public_scalars(Phase::Step) as u64);
         let (run, inputs, masks) = if let Some(cipher) = &signature.cipher {
-            let parties = source.party_widths().len() as u64;
+            let parties = source.party_widths.len() as u64;
             require_length("the list of streams", parties, segment.streams.len())?;
             let stream = &segment.streams[party];
             let nonce_length = signature.public_scalars(Phase::Setup) as u64;
@@ -96,10 +96,16 @@ impl Source {
     /// The bits that a party's steps have to yield.
     pub(super) fn bits(&self, party: usize, length: u64) -> u64 {
         let width = match self.key_bits() {
-            Some(_) => self.party_widths()[party],
+            Some(_) => self.party_widths[party],
             None => self.network.outputs.len(),
         };
         length.saturating_mul(width as u64)
+    }
+
+    /// How many steps each party takes under the cipher or, without one, the circuit takes.
+    pub(super) fn steps(&self, length: u64) -> impl Iterator<Item = u64> {
+        let streams = self.key_bits().map_or(1, |_| self.party_widths.len());
+        (0..streams).map(move |party| self.signature.steps_for(self.bits(party, length)))
     }
 }
 
@@ -187,7 +193,7 @@ pub(super) fn simulate(
 ) -> Result<Vec<u64>, Error> {
     let widths = plan.party_widths();
     require_length("the list of parties", widths.len() as u64, secrets.len())?;
-    for (secret, &width) in secrets.iter().zip(&widths) {
+    for (secret, &width) in secrets.iter().zip(widths) {
         let data = segment.length.saturating_mul(width as u64);
         let expected = plan.key_bits().unwrap_or(data);
         require_length("a party's secret input", expected, secret.len())?;
@@ -209,5 +215,11 @@ pub(super) fn simulate(
             .interleave(secrets, segment.length as usize);
         return outputs(0, &inputs, widths.iter().sum());
     }
-    outputs(0, &secrets[0], 0)
+    let parties = secrets.iter().enumerate();
+    let parties = parties.map(|(party, key)| outputs(party, key, 0));
+    let parties = parties.collect::<Result<Vec<_>, _>>()?;
+    match plan.workload() {
+        Some(workload) => workload.simulate(segment, &parties),
+        None => Ok(parties.concat()),
+    }
 }

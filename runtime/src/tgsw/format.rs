@@ -66,6 +66,10 @@ impl<'a> Reader<'a> {
         Ok(read_coefficients(self.take(8)?, 8)[0])
     }
 
+    pub(super) fn rest(self) -> &'a [u8] {
+        self.rest
+    }
+
     /// Takes the last field.
     pub(super) fn finish(mut self, count: u64) -> Result<&'a [u8], Error> {
         let taken = self.take(count)?;

@@ -7,21 +7,20 @@ mod format;
 mod fourier;
 mod gates;
 mod ring;
+mod server;
 mod stream;
 mod switching;
 mod upload;
 
 pub(crate) use calibrate::calibrate;
 use encryption::{Encrypt, PublicKey, SecretKey};
-use format::{Reader, header};
-use stream::{Context, Stream};
+use format::header;
+use server::TgswServer;
 use switching::EvaluationKeys;
-use transom_ir::{Phase, Segment};
 use transom_lowering::BackendPlan;
 use transom_lowering::tgsw::Plan;
-use upload::Upload;
 
-use crate::{Decrypted, Error, Keys, Meter, Randomness, ResultSink, Scheme, Server};
+use crate::{Decrypted, Error, Keys, Randomness, Scheme, Server, shortint};
 
 pub(crate) fn scheme(plan: &Plan) -> Result<Box<dyn Scheme + '_>, Error> {
     plan.verify()?;
@@ -32,13 +31,32 @@ struct Tgsw<'a> {
     plan: &'a Plan,
 }
 
+impl Tgsw<'_> {
+    /// A workload's secret key is also the secret polynomial.
+    fn secret_key(&self, bytes: &[u8]) -> Result<SecretKey, Error> {
+        let Some(workload) = self.plan.workload() else {
+            return SecretKey::from_bytes(bytes);
+        };
+        let key = shortint::SecretKey::read(&workload.parameters, bytes)?;
+        Ok(SecretKey(key.lwe().as_ref().to_vec().into()))
+    }
+}
+
 impl Scheme for Tgsw<'_> {
     fn generate_keys(&self, randomness: &mut Randomness) -> Result<Keys, Error> {
-        let secret = SecretKey::generate(randomness);
+        let (secret_bytes, workload_keys) = match self.plan.workload() {
+            Some(workload) => {
+                let keys = shortint::scheme(workload)?.generate_keys(randomness)?;
+                (keys.secret, keys.evaluation)
+            }
+            None => (SecretKey::generate(randomness).to_bytes(), Vec::new()),
+        };
+        let secret = self.secret_key(&secret_bytes)?;
         let mut evaluation = header();
         EvaluationKeys::generate(&mut evaluation, &secret, self.plan.parameters(), randomness);
+        evaluation.extend(workload_keys);
         Ok(Keys {
-            secret: secret.to_bytes(),
+            secret: secret_bytes,
             public: secret.public_key(randomness),
             evaluation,
         })
@@ -74,7 +92,7 @@ impl Scheme for Tgsw<'_> {
         }
         let parameters = self.plan.parameters();
         let key: Box<dyn Encrypt> = if parameters.seeded {
-            Box::new(SecretKey::from_bytes(key)?)
+            Box::new(self.secret_key(key)?)
         } else {
             Box::new(PublicKey::from_bytes(key)?)
         };
@@ -84,67 +102,13 @@ impl Scheme for Tgsw<'_> {
     }
 
     fn server(&self, evaluation_keys: &[u8]) -> Result<Box<dyn Server + '_>, Error> {
-        let parameters = self.plan.parameters();
-        let reader = Reader::open("the evaluation key", evaluation_keys)?;
-        let own = reader.finish(parameters.evaluation_key_bytes() - header().len() as u64)?;
-        Ok(Box::new(TgswServer {
-            plan: self.plan,
-            keys: EvaluationKeys::read(own, parameters),
-        }))
+        Ok(Box::new(TgswServer::new(self.plan, evaluation_keys)?))
     }
 
     fn decrypt(&self, secret_key: &[u8], chunk: &[u8]) -> Result<Decrypted, Error> {
-        download::decrypt(
-            self.plan.download(),
-            &SecretKey::from_bytes(secret_key)?,
-            chunk,
-        )
-    }
-}
-
-struct TgswServer<'a> {
-    plan: &'a Plan,
-    keys: EvaluationKeys,
-}
-
-impl<'a> TgswServer<'a> {
-    fn uploads(&self, encrypted: &[&'a [u8]], length: u64) -> Result<Vec<Upload<'a>>, Error> {
-        let (plan, widths) = (self.plan, self.plan.party_widths());
-        if encrypted.len() != widths.len() {
-            let (found, expected) = (encrypted.len(), widths.len());
-            let problem = format!("there are {found} uploads, but {expected} parties");
-            return Err(Error::Malformed(problem));
+        match self.plan.workload() {
+            Some(workload) => shortint::scheme(workload)?.decrypt(secret_key, chunk),
+            None => download::decrypt(self.plan.download(), &self.secret_key(secret_key)?, chunk),
         }
-        let read = |(bytes, width): (&&'a [u8], usize)| {
-            let (columns, rows) = plan.key_bits().map_or((width, length), |bits| (1, bits));
-            Upload::read(bytes, plan.parameters(), columns, rows)
-        };
-        encrypted.iter().zip(widths).map(read).collect()
-    }
-}
-
-impl Server for TgswServer<'_> {
-    fn evaluate(
-        &self,
-        segment: &Segment,
-        encrypted: &[&[u8]],
-        meter: &Meter,
-        sink: &mut ResultSink<'_>,
-    ) -> Result<(), Error> {
-        let plan = self.plan;
-        let context = Context {
-            plan,
-            keys: &self.keys,
-            uploads: self.uploads(encrypted, segment.length)?,
-            meter,
-        };
-        let steps = context.metered(Phase::Setup, |_| plan.steps(segment, 0))?;
-        let (total, chunk) = (steps.bits(), plan.download().chunk_bits());
-        let mut stream = Stream::new(&context, 0, steps, &|rows| rows);
-        for first in (0..total).step_by(chunk as usize) {
-            let bits = stream.take(chunk.min(total - first) as usize)?;
-            sink(meter.time_packing(|| download::write(plan.download(), &self.keys, bits)))?;
-        }
-        Ok(())
     }
 }

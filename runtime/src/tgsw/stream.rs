@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use rayon::prelude::*;
 use transom_costmodel::tgsw::Download;
-use transom_ir::Phase;
+use transom_ir::{Phase, Segment};
 use transom_lowering::tgsw::{Plan, Steps};
 
 use super::gates::{Encoding, Gates, Selectors};
@@ -26,7 +26,7 @@ pub(super) struct Context<'a> {
 
 impl Context<'_> {
     /// Charges the time and the operations of `work` to the stage of a phase.
-    pub(super) fn metered<T>(&self, phase: Phase, work: impl FnOnce(&Counter) -> T) -> T {
+    fn metered<T>(&self, phase: Phase, work: impl FnOnce(&Counter) -> T) -> T {
         let (stage, counter) = (self.plan.stage(phase), Counter::default());
         let result = self.meter.time(stage, || work(&counter));
         self.meter.count(stage, counter.into_tally());
@@ -41,7 +41,7 @@ impl Context<'_> {
             return Selectors::new(gadget, key, 1);
         }
         let columns = |(party, width)| (0..width).map(|column| (party, column)).collect();
-        let widths = self.plan.party_widths().into_iter();
+        let widths = self.plan.party_widths().iter().copied();
         let columns: Vec<Vec<(usize, usize)>> = widths.enumerate().map(columns).collect();
         let inputs = self.plan.signature().interleave(&columns, 1);
         let rows = inputs.into_par_iter().flat_map_iter(|(party, column)| {
@@ -63,21 +63,26 @@ pub(super) struct Stream<'a, T> {
 }
 
 impl<'a, T: Send> Stream<'a, T> {
-    pub(super) fn new(
+    pub(super) fn start(
         context: &'a Context<'a>,
+        segment: &'a Segment,
         party: usize,
-        steps: Steps<'a>,
         finish: &'a (dyn Fn(Vec<Glwe>) -> T + Sync),
-    ) -> Self {
-        Self {
+    ) -> Result<Self, Error> {
+        Ok(Self {
             context,
             party,
-            steps,
+            steps: context.metered(Phase::Setup, |_| context.plan.steps(segment, party))?,
             finish,
             batches: 0,
             selectors: None,
             waiting: VecDeque::new(),
-        }
+        })
+    }
+
+    /// The length of the whole stream.
+    pub(super) fn bits(&self) -> u64 {
+        self.steps.bits()
     }
 
     /// The next bits; fewer only at the end of the stream.

@@ -1,0 +1,103 @@
+//! Sends a network's outputs to the key holder, or through a workload.
+
+use std::sync::Arc;
+
+use transom_costmodel::tgsw::Download;
+use transom_ir::Segment;
+use transom_lowering::tgsw::Plan;
+
+use super::download;
+use super::format::{Reader, header};
+use super::ring::Glwe;
+use super::stream::{Context, Stream};
+use super::switching::EvaluationKeys;
+use super::upload::Upload;
+use crate::shortint::ShortintServer;
+use crate::{Error, Meter, ResultSink, Server};
+
+pub(super) struct TgswServer<'a> {
+    plan: &'a Plan,
+    keys: EvaluationKeys,
+    workload: Option<ShortintServer<'a>>,
+}
+
+impl<'a> TgswServer<'a> {
+    pub(super) fn new(plan: &'a Plan, evaluation_keys: &[u8]) -> Result<Self, Error> {
+        let mut reader = Reader::open("the evaluation key", evaluation_keys)?;
+        let length = plan.parameters().evaluation_key_bytes() - header().len() as u64;
+        let (own, workload) = match plan.workload() {
+            Some(workload) => {
+                let own = reader.take(length)?;
+                (own, Some(ShortintServer::new(workload, reader.rest())?))
+            }
+            None => (reader.finish(length)?, None),
+        };
+        Ok(Self {
+            plan,
+            keys: EvaluationKeys::read(own, plan.parameters()),
+            workload,
+        })
+    }
+
+    fn uploads(&self, encrypted: &[&'a [u8]], length: u64) -> Result<Vec<Upload<'a>>, Error> {
+        let (plan, widths) = (self.plan, self.plan.party_widths());
+        if encrypted.len() != widths.len() {
+            let (found, expected) = (encrypted.len(), widths.len());
+            let problem = format!("there are {found} uploads, but {expected} parties");
+            return Err(Error::Malformed(problem));
+        }
+        let read = |(bytes, &width): (&&'a [u8], &usize)| {
+            let (columns, rows) = plan.key_bits().map_or((width, length), |bits| (1, bits));
+            Upload::read(bytes, plan.parameters(), columns, rows)
+        };
+        encrypted.iter().zip(widths).map(read).collect()
+    }
+
+    /// The LWE ciphertext of a bit, at the workload's scale. In a TGSW result, the last row has it.
+    fn hand_over(&self, rows: &[Glwe]) -> Arc<Vec<u64>> {
+        let shift = match self.plan.download() {
+            Download::Packed => 0,
+            Download::Tgsw(gadget) => gadget.base_log - self.plan.scale_log(),
+        };
+        let mut sample = rows[rows.len() - 1].extract().into_container();
+        sample.iter_mut().for_each(|word| *word <<= shift);
+        Arc::new(sample)
+    }
+}
+
+impl Server for TgswServer<'_> {
+    fn evaluate(
+        &self,
+        segment: &Segment,
+        encrypted: &[&[u8]],
+        meter: &Meter,
+        sink: &mut ResultSink<'_>,
+    ) -> Result<(), Error> {
+        let plan = self.plan;
+        let context = Context {
+            plan,
+            keys: &self.keys,
+            uploads: self.uploads(encrypted, segment.length)?,
+            meter,
+        };
+        if let Some((server, workload)) = self.workload.as_ref().zip(plan.workload()) {
+            let hand_over = |rows: Vec<_>| self.hand_over(&rows);
+            let start = |party| Stream::start(&context, segment, party, &hand_over);
+            let mut streams = (0..encrypted.len())
+                .map(start)
+                .collect::<Result<Vec<_>, _>>()?;
+            let (engine, mut packer) = (server.engine(meter), server.packer(meter));
+            let take = |party: usize, count| streams[party].take(count);
+            let pack = |results: Vec<_>| packer.push(&results, sink);
+            workload.flows.run(&engine, segment, take, pack)?;
+            return packer.flush(sink);
+        }
+        let mut stream = Stream::start(&context, segment, 0, &|rows| rows)?;
+        let (total, chunk) = (stream.bits(), plan.download().chunk_bits());
+        for first in (0..total).step_by(chunk as usize) {
+            let bits = stream.take(chunk.min(total - first) as usize)?;
+            sink(meter.time_packing(|| download::write(plan.download(), &self.keys, bits)))?;
+        }
+        Ok(())
+    }
+}

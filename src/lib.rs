@@ -29,6 +29,7 @@ mod catalog;
 pub mod compare;
 mod defaults;
 mod destination;
+pub mod dropin;
 mod error;
 mod host;
 mod inputs;

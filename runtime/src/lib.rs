@@ -8,6 +8,7 @@ mod bfv;
 mod boolean;
 mod calibrate;
 mod dataflow;
+pub mod dropin;
 mod error;
 mod meter;
 mod randomness;

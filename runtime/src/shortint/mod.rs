@@ -15,7 +15,9 @@ mod words;
 use transom_lowering::Uploader;
 use transom_lowering::shortint::Plan;
 
+pub(crate) use bootstrap::Bootstrapper;
 pub(crate) use calibrate::calibrate;
+pub(crate) use engine::{Ciphertext, ShortintEngine};
 pub(crate) use keys::SecretKey;
 pub(crate) use server::ShortintServer;
 

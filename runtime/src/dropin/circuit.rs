@@ -1,0 +1,214 @@
+//! A cipher mapped onto a stock key, and the changes of encoding on the way in and out.
+//!
+//! `tfhe` puts a bit at q / (2 · message modulus · carry modulus). The plan uses fewer, wider slots,
+//! which bear far more noise, and leaves its outputs at q/2.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use tfhe::core_crypto::algorithms::slice_algorithms::slice_wrapping_add_assign;
+use tfhe::core_crypto::prelude::{CiphertextModulus, LweCiphertext};
+use tfhe::shortint::atomic_pattern::AtomicPatternKind;
+use tfhe::shortint::ciphertext::{Degree, NoiseLevel};
+use tfhe::shortint::{CarryModulus, Ciphertext, MessageModulus, PBSOrder};
+use transom_costmodel::{Profile, Scenario};
+use transom_ir::Program;
+use transom_lowering::dataflow::Dataflow;
+use transom_lowering::shortint::{Gate, Plan, lower_onto};
+use transom_lowering::{BackendPlan, Options};
+
+use super::StockKey;
+use crate::dataflow::in_batches;
+use crate::shortint::{Bootstrapper, Ciphertext as Lwe, ShortintEngine};
+use crate::{Error, Meter};
+
+/// A bootstrap costs the same for each of these, so the one that needs the fewest is taken.
+const SLOT_COUNTS: [u32; 3] = [4, 8, 16];
+
+/// The length at which plans are compared.
+const TYPICAL_BITS: u64 = 1024;
+
+const PATTERN: AtomicPatternKind = AtomicPatternKind::Standard(PBSOrder::KeyswitchBootstrap);
+
+/// A cipher's plan, with its own copy of the server key.
+pub struct Circuit {
+    pub(super) cipher: Program,
+    plan: Plan,
+    bootstrapper: Bootstrapper<'static>,
+    message_modulus: MessageModulus,
+    carry_modulus: CarryModulus,
+    /// Nobody reads it, but the engine needs one.
+    meter: Meter,
+}
+
+fn stock_slots(message: MessageModulus, carry: CarryModulus) -> u32 {
+    (2 * message.0 * carry.0) as u32
+}
+
+impl Circuit {
+    pub fn new(cipher: &Program, key: &StockKey<'_>, options: &Options) -> Result<Self, Error> {
+        let (message_modulus, carry_modulus) =
+            (key.server_key.message_modulus, key.server_key.carry_modulus);
+        let stock = stock_slots(message_modulus, carry_modulus);
+        let options = Options {
+            length: TYPICAL_BITS,
+            ..options.clone()
+        };
+        let scenario = Scenario {
+            length: TYPICAL_BITS,
+            threads: 1,
+        };
+        let lower = |slots: u32| {
+            let deviation = f64::from(stock / slots);
+            let plan = lower_onto(cipher, &options, key.parameters, slots, deviation)?;
+            plan.verify()?;
+            let stages = plan.estimate(scenario, &Profile::reference()).stages;
+            Ok::<_, Error>((stages.server().tally.bootstraps, plan))
+        };
+        let plans = SLOT_COUNTS
+            .into_iter()
+            .filter(|&slots| slots <= stock)
+            .map(lower);
+        let best = plans.min_by_key(|plan| plan.as_ref().map_or(u64::MAX, |(count, _)| *count));
+        let too_few = || Error::Refused("this server key has no room for a bit".into());
+        Ok(Self {
+            cipher: cipher.clone(),
+            plan: best.ok_or_else(too_few)??.1,
+            bootstrapper: Bootstrapper::new(
+                Cow::Owned(key.rotation_key.clone()),
+                key.key_switch_key,
+            ),
+            message_modulus,
+            carry_modulus,
+            meter: Meter::default(),
+        })
+    }
+
+    pub(super) fn flow(&self) -> &Dataflow<Gate> {
+        let flow = self.plan.flows.cipher.as_ref();
+        flow.expect("the plan was lowered from a cipher")
+    }
+
+    pub(super) fn engine(&self) -> ShortintEngine<'_> {
+        ShortintEngine {
+            plan: &self.plan,
+            bootstrapper: &self.bootstrapper,
+            meter: &self.meter,
+        }
+    }
+
+    /// Key bit `index`, at the plan's scale.
+    pub(super) fn admit(&self, index: usize, bit: &Ciphertext) -> Result<Lwe, Error> {
+        let is_ours = bit.ct.lwe_size().0 == self.bootstrapper.lwe_size()
+            && bit.ct.ciphertext_modulus().is_native_modulus()
+            && (bit.message_modulus, bit.carry_modulus)
+                == (self.message_modulus, self.carry_modulus)
+            && bit.atomic_pattern == PATTERN;
+        let problem = if !is_ours {
+            "was made with other parameters than the server key"
+        } else if bit.degree.get() > 1 {
+            "may hold more than a bit; encrypt it with `encrypt_bool`"
+        } else if bit.noise_level() > NoiseLevel::NOMINAL {
+            "is noisier than a fresh ciphertext; bootstrap it first"
+        } else {
+            let slots = stock_slots(self.message_modulus, self.carry_modulus);
+            let factor = u64::from(slots / self.plan.slots);
+            let scaled = bit.ct.as_ref().iter().map(|word| word.wrapping_mul(factor));
+            return Ok(Arc::new(scaled.collect()));
+        };
+        Err(Error::Malformed(format!("key bit {index} {problem}")))
+    }
+
+    /// The bits of a message block, if [`Circuit::blocks`] can join that many within the failure bound.
+    pub(super) fn block_bits(&self) -> Option<usize> {
+        let (plan, bits) = (&self.plan, self.message_modulus.0.ilog2());
+        let output = plan.input().output_deviation;
+        let holds = |slots, deviation| {
+            plan.parameters.log2_failure(slots, deviation) <= plan.log2_failure_bound
+        };
+        (holds(2, 2.0 * output) && holds(1 << bits, output + f64::from(bits - 1)))
+            .then_some(bits as usize)
+    }
+
+    /// Joins outputs, lowest bit first, into `tfhe` ciphertexts of up to `width` bits and nominal
+    /// noise. This takes one bootstrap for each bit.
+    ///
+    /// A table on the upper half of the torus is the complement of that on the lower half. So the top
+    /// bit stays at q/2, and the others are XORed with it before they are moved below it.
+    pub(super) fn blocks(&self, bits: &[Lwe], width: usize) -> Vec<Ciphertext> {
+        let mut moves = Vec::new();
+        for block in bits.chunks(width) {
+            let (top, lower) = (&block[block.len() - 1], &block[..block.len() - 1]);
+            for (position, bit) in lower.iter().enumerate() {
+                let mut input = bit.to_vec();
+                slice_wrapping_add_assign(&mut input, top);
+                let unit = 1 << (64 - block.len() + position);
+                moves.push(Reading {
+                    input,
+                    bits: 1,
+                    unit,
+                });
+            }
+        }
+        let mut moved = self.read(&moves).into_iter();
+        let unit = 1 << (64 - stock_slots(self.message_modulus, self.carry_modulus).ilog2());
+        let join = |block: &[Lwe]| {
+            let mut input = block[block.len() - 1].to_vec();
+            for lower in moved.by_ref().take(block.len() - 1) {
+                slice_wrapping_add_assign(&mut input, &lower);
+            }
+            let bits = block.len() as u32;
+            Reading { input, bits, unit }
+        };
+        let joins: Vec<_> = bits.chunks(width).map(join).collect();
+        let wrap = |(words, join): (Vec<u64>, &Reading)| {
+            Ciphertext::new(
+                LweCiphertext::from_container(words, CiphertextModulus::new_native()),
+                Degree::new((1 << join.bits) - 1),
+                NoiseLevel::NOMINAL,
+                self.message_modulus,
+                self.carry_modulus,
+                PATTERN,
+            )
+        };
+        self.read(&joins)
+            .into_iter()
+            .zip(&joins)
+            .map(wrap)
+            .collect()
+    }
+
+    fn read(&self, readings: &[Reading]) -> Vec<Vec<u64>> {
+        in_batches(readings, |batch| {
+            let inputs: Vec<_> = batch.iter().map(|reading| &reading.input[..]).collect();
+            let tables: Vec<_> = batch.iter().map(Reading::table).collect();
+            let rotations = self.bootstrapper.rotate(&inputs, &tables);
+            let extract = |(rotation, reading): (&Vec<u64>, &Reading)| {
+                let mut words = self.bootstrapper.extract(rotation, 0, 1 << reading.bits);
+                let body = words.len() - 1;
+                words[body] = words[body].wrapping_add(reading.centre());
+                words
+            };
+            rotations.iter().zip(batch).map(extract).collect()
+        })
+    }
+}
+
+/// A bootstrap of a number that fills the torus, with its lower bits XORed with its top bit, to
+/// that number times `unit`.
+struct Reading {
+    input: Vec<u64>,
+    bits: u32,
+    unit: u64,
+}
+
+impl Reading {
+    fn centre(&self) -> u64 {
+        self.unit / 2 * ((1 << self.bits) - 1)
+    }
+
+    fn table(&self) -> Vec<u64> {
+        let entry = |number: u64| (number * self.unit).wrapping_sub(self.centre());
+        (0..1 << (self.bits - 1)).map(entry).collect()
+    }
+}

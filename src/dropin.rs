@@ -1,0 +1,213 @@
+//! Any binary `.tc` cipher as a drop-in for [`tfhe::transciphering`], under your own `tfhe` keys.
+//!
+//! A [`Client`] is a [`StreamCipher`](tfhe::transciphering::StreamCipher) and a [`Session`] is a
+//! [`Transcipherer`](tfhe::transciphering::Transcipherer). The results are ordinary shortint
+//! ciphertexts, and `tfhe`'s high-level API takes both types as they are.
+//!
+//! ```
+//! use tfhe::prelude::*;
+//! use tfhe::transciphering::StreamCipherKind;
+//! use tfhe::{ConfigBuilder, FheUint8, HlStreamCipher, HlTranscipherer, integer};
+//! use transom::dropin::Cipher;
+//!
+//! let (client_key, server_key) = tfhe::generate_keys(ConfigBuilder::default());
+//! # let folder = tempfile::tempdir()?;
+//! # let file = folder.path().join("toy.tc");
+//! # std::fs::write(&file, include_str!("../tests/dropin/toy.tc"))?;
+//! # let (name, key, nonce) = (file.to_str().unwrap(), [0x5a, 0xc3], [0x17]);
+//! // `name` is a built-in cipher, such as "kreyvium", or a file.
+//! let cipher = Cipher::load(name, StreamCipherKind::Dynamic)?;
+//!
+//! // The client encrypts its key under FHE once, and its data under the cipher.
+//! let integer_key: &integer::ClientKey = client_key.as_ref();
+//! let encrypted_key = cipher.encrypt_key(integer_key.as_ref(), &key)?;
+//! let sent = cipher.client(&key, &nonce)?.try_encrypt(200u8)?;
+//!
+//! // The server turns the data into an FHE ciphertext, and computes on it.
+//! let integer_key: &integer::ServerKey = server_key.as_ref();
+//! let mut session = cipher.compile(integer_key.as_ref())?.start(&encrypted_key, &nonce)?;
+//! tfhe::set_server_key(server_key);
+//! let received: FheUint8 = session.transcipher(&sent)?;
+//! let sum: u8 = (received + 1).decrypt(&client_key);
+//! assert_eq!(sum, 201);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+use std::sync::Arc;
+
+use tfhe::shortint::{Ciphertext, ClientKey, ServerKey};
+use tfhe::transciphering::StreamCipherKind;
+use transom_ir::{self as ir, BitOrder, Element, Mode, Port, Program};
+use transom_lowering as lowering;
+use transom_runtime::dropin::{Circuit, StockKey};
+pub use transom_runtime::dropin::{Client, Session, stream_ciphertext};
+use zeroize::Zeroizing;
+
+use crate::{Error, Result, source};
+
+/// A stream cipher over bits, with the kind that its ciphertexts carry.
+///
+/// Keys and nonces are bytes, as `--input` takes them in hex. Words are little-endian.
+///
+/// ```
+/// use tfhe::transciphering::{KreyviumPlainState, StreamCipher, StreamCipherKind};
+///
+/// let cipher = transom::dropin::Cipher::load("kreyvium", StreamCipherKind::Kreyvium)?;
+/// let sent = cipher.client(&[7; 16], &[9; 16])?.encrypt(b"hello")?;
+/// assert_eq!(KreyviumPlainState::new([7; 16], [9; 16]).decrypt(&sent)?, b"hello");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Cipher {
+    program: Arc<Program>,
+    kind: StreamCipherKind,
+    bit_order: BitOrder,
+    counter: u64,
+}
+
+impl Cipher {
+    /// Loads a built-in cipher, a `.tc` file or `FILE:ENTRY`.
+    ///
+    /// `kind` is what `tfhe` compares before it transciphers. Give `Kreyvium` or `Aes` to exchange
+    /// ciphertexts with `tfhe`'s own ciphers, and `Dynamic` otherwise.
+    pub fn load(cipher: &str, kind: StreamCipherKind) -> Result<Self> {
+        Self::load_with(cipher, kind, &[])
+    }
+
+    /// The same, with constants set as by `-D`.
+    pub fn load_with(
+        cipher: &str,
+        kind: StreamCipherKind,
+        constants: &[(&str, &str)],
+    ) -> Result<Self> {
+        let constants = constants
+            .iter()
+            .map(|&(name, value)| (name.into(), value.into()));
+        let program = source::load_cipher(cipher, &constants.collect::<Vec<_>>())?;
+        let signature = &program.signature;
+        let mut ports = signature.inputs.iter().chain(&signature.outputs);
+        if ports.any(|port| matches!(port.element, Element::Prime(_))) {
+            let cause = format!("`{cipher}` works in a prime field, but tfhe transciphers bits");
+            return Err(Error::new(cause).help("run it with --backend bfv"));
+        }
+        let Some(info) = signature
+            .cipher
+            .as_ref()
+            .filter(|c| c.mode == Mode::Keystream)
+        else {
+            let cause = format!("`{cipher}` decrypts blocks, but tfhe expects a keystream");
+            return Err(Error::new(cause).help("write it in counter mode"));
+        };
+        Ok(Self {
+            kind,
+            bit_order: info.bit_order,
+            counter: info.counter_start,
+            program: Arc::new(program),
+        })
+    }
+
+    /// Makes keystream bit 0 the first bit of this block, in place of the file's first block.
+    #[must_use]
+    pub fn with_counter(self, counter: u64) -> Self {
+        Self { counter, ..self }
+    }
+
+    /// The cipher in the clear. Never use one key with the same nonce twice.
+    pub fn client(&self, key: &[u8], nonce: &[u8]) -> Result<Client> {
+        let (key, nonce) = (self.key_bits(key)?, self.nonce_bits(nonce)?);
+        let program = Arc::clone(&self.program);
+        Ok(Client::new(program, self.kind, key, &nonce, self.counter)?)
+    }
+
+    /// One ciphertext for each bit of the key. For a key of bytes, these are what `tfhe`'s own
+    /// `KreyviumFheKey::ciphertexts` and `AesFheKey::ciphertexts` hold.
+    pub fn encrypt_key(&self, client_key: &ClientKey, key: &[u8]) -> Result<Vec<Ciphertext>> {
+        let bits = self.key_bits(key)?;
+        Ok(bits
+            .iter()
+            .map(|&bit| client_key.encrypt_bool(bit == 1))
+            .collect())
+    }
+
+    /// Optimises the cipher and maps it onto the parameters of a server key.
+    pub fn compile(&self, server_key: &ServerKey) -> Result<Evaluator> {
+        let key = StockKey::recognize(server_key)?;
+        let pipeline = ir::Pipeline {
+            cipher: Some(Program::clone(&self.program)),
+            workload: None,
+        };
+        let options = lowering::Options::new(lowering::Backend::Shortint);
+        let optimized = transom_compiler::compile(&pipeline, &options)?.optimized;
+        let program = optimized.cipher.as_ref().unwrap_or(&self.program);
+        Ok(Evaluator {
+            circuit: Arc::new(Circuit::new(program, &key, &options)?),
+            cipher: self.clone(),
+        })
+    }
+
+    fn key_bits(&self, key: &[u8]) -> Result<Zeroizing<Vec<u64>>> {
+        self.bits(
+            "key",
+            self.program.signature.secret_ports(ir::Phase::Setup),
+            key,
+        )
+    }
+
+    fn nonce_bits(&self, nonce: &[u8]) -> Result<Zeroizing<Vec<u64>>> {
+        self.bits(
+            "nonce",
+            self.program.signature.public_ports(ir::Phase::Setup),
+            nonce,
+        )
+    }
+
+    fn bits<'a>(
+        &self,
+        what: &str,
+        ports: impl Iterator<Item = &'a Port>,
+        bytes: &[u8],
+    ) -> Result<Zeroizing<Vec<u64>>> {
+        let ports: Vec<_> = ports.collect();
+        let count: usize = ports.iter().map(|port| port.scalars()).sum();
+        let name = &self.program.signature.name;
+        if bytes.len() != count.div_ceil(8) {
+            let (expected, found) = (count.div_ceil(8), bytes.len());
+            let cause = format!("the {what} of `{name}` has {expected} bytes, not {found}");
+            return Err(Error::new(cause));
+        }
+        let of_bits = ports.iter().all(|port| port.element == Element::Bit);
+        let flip = if of_bits && self.bit_order == BitOrder::MsbFirst {
+            7
+        } else {
+            0
+        };
+        let bit = |index: usize| u64::from(bytes[index / 8] >> ((index % 8) ^ flip) & 1);
+        if (count..8 * bytes.len()).any(|index| bit(index) == 1) {
+            let cause = format!("the {what} of `{name}` has {count} bits, but more are set");
+            return Err(Error::new(cause));
+        }
+        Ok(Zeroizing::new((0..count).map(bit).collect()))
+    }
+}
+
+/// A [`Cipher`] compiled for one server key. It starts any number of sessions, and is cheap to clone.
+#[derive(Clone)]
+pub struct Evaluator {
+    cipher: Cipher,
+    circuit: Arc<Circuit>,
+}
+
+impl Evaluator {
+    /// Runs the cipher's set-up on an encrypted key, with one fresh ciphertext for each bit.
+    pub fn start(&self, key: &[Ciphertext], nonce: &[u8]) -> Result<Session> {
+        let Cipher { kind, counter, .. } = self.cipher;
+        let nonce = self.cipher.nonce_bits(nonce)?;
+        Ok(Session::new(
+            Arc::clone(&self.circuit),
+            kind,
+            key,
+            &nonce,
+            counter,
+        )?)
+    }
+}

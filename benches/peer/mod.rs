@@ -1,8 +1,5 @@
 //! `tfhe::transciphering`, the hand-written peer, with its default parameters on all cores.
 
-// Each benchmark uses a part of this module.
-#![allow(dead_code)]
-
 use std::time::Instant;
 
 use tfhe::shortint::parameters::PARAM_MESSAGE_2_CARRY_2_KS_PBS;
@@ -42,31 +39,40 @@ pub fn time<T: Transcipherer>(
     let clock = Instant::now();
     let mut state = start();
     let setup_seconds = clock.elapsed().as_secs_f64();
-    let encrypted = state.next_keystream_bits(server, bits).expect("the keystream is long enough");
+    let encrypted = state
+        .next_keystream_bits(server, bits)
+        .expect("the keystream is long enough");
     let stream_seconds = clock.elapsed().as_secs_f64() - setup_seconds;
     let encrypted = encrypted.into_raw_parts();
-    let byte = |bits: &[_]| bits.iter().rev().fold(0, |byte, bit| byte << 1 | client.decrypt(bit) as u8);
+    let byte = |bits: &[_]| {
+        bits.iter()
+            .rev()
+            .fold(0, |byte, bit| byte << 1 | client.decrypt(bit) as u8)
+    };
     let keystream: Vec<u8> = encrypted.chunks(8).map(byte).collect();
-    assert_eq!(keystream, clear.next_keystream_bits(bits).expect("the keystream is long enough"));
-    Timing { setup_seconds, stream_seconds, keystream }
+    assert_eq!(
+        keystream,
+        clear
+            .next_keystream_bits(bits)
+            .expect("the keystream is long enough")
+    );
+    Timing {
+        setup_seconds,
+        stream_seconds,
+        keystream,
+    }
 }
 
-pub fn kreyvium_under(keys: &(ClientKey, ServerKey), bits: usize) -> Timing {
+pub fn kreyvium(keys: &(ClientKey, ServerKey), bits: usize) -> Timing {
     let key = KreyviumPlainKey::from(KEY).encrypt(&keys.0);
-    time(keys, bits, KreyviumPlainState::new(KEY, NONCE), || KreyviumFheState::new(key, NONCE, &keys.1))
+    time(keys, bits, KreyviumPlainState::new(KEY, NONCE), || {
+        KreyviumFheState::new(key, NONCE, &keys.1)
+    })
 }
 
-pub fn kreyvium(bits: usize) -> Timing {
-    kreyvium_under(&keys(), bits)
-}
-
-/// The stream's time for one bit, with the warm-up left out.
-pub fn kreyvium_seconds_per_bit() -> f64 {
-    kreyvium(256).stream_seconds / 256.0
-}
-
-pub fn aes128(bits: usize) -> Timing {
-    let keys = keys();
+pub fn aes128(keys: &(ClientKey, ServerKey), bits: usize) -> Timing {
     let key = AesPlainKey::from(KEY).encrypt(&keys.0);
-    time(&keys, bits, AesPlainState::new(KEY, NONCE), || AesFheState::new(AesFheRoundKeys::new(&keys.1, &key), NONCE))
+    time(keys, bits, AesPlainState::new(KEY, NONCE), || {
+        AesFheState::new(AesFheRoundKeys::new(&keys.1, &key), NONCE)
+    })
 }

@@ -44,17 +44,17 @@ impl Costs {
         };
         Self {
             rings: vec![
-                ring(4, 512, 1, 12.0),
-                ring(2, 1024, 1, 14.0),
-                ring(1, 2048, 1, 18.0),
-                ring(4, 512, 2, 20.0),
-                ring(2, 1024, 2, 22.0),
-                ring(1, 2048, 2, 28.0),
+                ring(4, 512, 1, 14.0),
+                ring(2, 1024, 1, 16.5),
+                ring(1, 2048, 1, 21.0),
+                ring(4, 512, 2, 23.0),
+                ring(2, 1024, 2, 27.0),
+                ring(1, 2048, 2, 33.0),
             ],
-            key_byte: 4e-11,
-            key_product: 6e-11,
-            addition: 3e-10,
-            polynomial_step: 2e-9,
+            key_byte: 5e-11,
+            key_product: 1e-10,
+            addition: 4e-10,
+            polynomial_step: 5e-9,
         }
     }
 

@@ -1,1 +1,37 @@
-//! The .tc language and Transom's built-in ciphers.
+//! The `.tc` language and Transom's built-in ciphers.
+//!
+//! ```
+//! let program = transom_ciphers_dsl::load("threshold", &[("n".into(), "5".into())])?;
+//! assert_eq!(program.signature.inputs[0].length, Some(5));
+//! # Ok::<(), transom_ciphers_dsl::Diagnostics>(())
+//! ```
+//!
+//! A file is parsed (`syntax`), joined with its imports (`module`) and checked for names
+//! (`resolve`). Then `eval` runs it on symbolic inputs, and `build` records what cannot be computed
+//! yet, as public code or as the secret graph.
+
+mod build;
+mod diagnostic;
+mod eval;
+mod library;
+mod limits;
+mod module;
+mod problem;
+mod resolve;
+mod source;
+mod syntax;
+
+pub use diagnostic::{Diagnostic, Diagnostics};
+pub use library::{builtins, is_builtin};
+pub use source::{Entry, Kind, Report, Source, TestOutcome};
+use transom_ir::Program;
+
+/// Compiles the program that [`Source::open`] finds for `spec`, with some constants set.
+pub fn load(spec: &str, defines: &[(String, String)]) -> Result<Program, Diagnostics> {
+    Source::open(spec)?.program(defines)
+}
+
+/// [`Source::check`] on what [`Source::open`] finds for `spec`.
+pub fn check(spec: &str, defines: &[(String, String)]) -> Result<Report, Diagnostics> {
+    Source::open(spec)?.check(defines)
+}

@@ -1,0 +1,351 @@
+//! Conversions between types, and between words and their pieces.
+
+use num_bigint::BigInt;
+use num_traits::{Euclid, Signed};
+use transom_ir::Node;
+use transom_ir::public::code::{Cell, Domain, Instruction, Op, Pieces};
+
+use super::types::is_wide;
+use super::{Builder, Stage, Type, Value};
+use crate::problem::{Result, error};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conversion {
+    /// From an `int` that fits.
+    Implicit,
+    /// Written as a call of the type. It reduces what does not fit.
+    Explicit,
+}
+
+fn width(domain: Domain) -> usize {
+    domain.width().unwrap_or(1) as usize
+}
+
+impl Builder {
+    /// Checks that `value` has type `ty` once its `int`s have adapted.
+    pub fn coerce(&mut self, value: &Value, ty: &Type) -> Result<Value> {
+        if value.has_type(ty) {
+            return Ok(value.clone());
+        }
+        let mismatch = || value.mismatch(&format!("`{ty}`"));
+        match (value.len(), ty.parts(), value.leaf(), ty.domain()) {
+            (Some(0), Some((element, 0)), ..) => Ok(Value::list(element.clone(), vec![])),
+            (Some(found), Some((_, length)), ..) if found != length => {
+                Err(mismatch().label(format!("this has {found} elements, not {length}")))
+            }
+            (.., Some(Domain::Int), Some(domain)) if value.ty()?.with_domain(domain) == *ty => {
+                self.convert(value, domain, Conversion::Implicit)
+            }
+            (.., Some(from), Some(to)) if value.ty()?.with_domain(to) == *ty && from != to => {
+                Err(mismatch().help(format!(
+                    "only an `int` adapts; convert with `{}(...)`",
+                    Type::Scalar(to)
+                )))
+            }
+            _ => Err(mismatch()),
+        }
+    }
+
+    /// Converts each scalar.
+    pub fn convert(&mut self, value: &Value, to: Domain, how: Conversion) -> Result<Value> {
+        let from = value
+            .leaf()
+            .ok_or_else(|| value.mismatch("a number or an array of numbers"))?;
+        if from == to {
+            return Ok(value.clone());
+        }
+        let op = match (from, how) {
+            (Domain::Int, Conversion::Implicit) => Op::Fit,
+            (Domain::Int, Conversion::Explicit) => Op::WrapSigned,
+            (_, Conversion::Explicit) => Op::WrapUnsigned,
+            (_, Conversion::Implicit) => {
+                return Err(value.mismatch(&format!("`{}`", Type::Scalar(to))));
+            }
+        };
+        let retyped = || value.ty().map(|ty| ty.with_domain(to));
+        if let Some(place) = value.place()
+            && from.width().is_some_and(|bits| {
+                bits <= to
+                    .width()
+                    .unwrap_or(if to == Domain::Int { 127 } else { 0 })
+            })
+            && value.ty()?.is_flat()
+            && retyped()?.is_flat()
+        {
+            return Ok(Value::view(&retyped()?, place.clone()));
+        }
+        match value {
+            Value::Count(bits) => self.convert_count(bits, to, how),
+            Value::Const(Domain::Int, _) | Value::Big(_) => {
+                self.number(value.number().unwrap_or_default(), to, how)
+            }
+            Value::Const(..) | Value::Public(..) if !is_wide(to) => {
+                self.clear(op, to, value, value)
+            }
+            Value::Public(Domain::Int, _) => {
+                let low = self.clear(op, Domain::Word(Cell::BITS), value, value)?;
+                let mut bits = self.bits(&low)?;
+                bits.resize(width(to), bits[Cell::BITS as usize - 1].clone());
+                self.word(to, bits)
+            }
+            Value::Const(Domain::Prime(_), _) | Value::Public(Domain::Prime(_), _) => {
+                let word = self.clear(op, Domain::Word(64), value, value)?;
+                self.convert(&word, to, how)
+            }
+            Value::Secret(Domain::Prime(_), _) => Err(value.blame(
+                error(format!(
+                    "a secret element of a prime field cannot become `{}`",
+                    Type::Scalar(to)
+                ))
+                .note("bits can be lifted into a prime field, but there is no way back"),
+            )),
+            _ if value.len().is_none() => self.convert_bits(value, to),
+            _ if value.len() == Some(0) => Ok(Value::list(
+                retyped()?
+                    .parts()
+                    .map_or(Type::Scalar(to), |(e, _)| e.clone()),
+                vec![],
+            )),
+            _ => match self.vector(op, to, value, &Value::int(0))? {
+                Some(converted) => Ok(converted),
+                None => self.map(value, |builder, item| builder.convert(item, to, how)),
+            },
+        }
+    }
+
+    fn number(&mut self, number: BigInt, to: Domain, how: Conversion) -> Result<Value> {
+        let (modulus, fits) = match to {
+            Domain::Int => return Ok(Value::big(number)),
+            Domain::Prime(prime) => (BigInt::from(prime), number.abs() < prime.into()),
+            _ => (
+                BigInt::from(1) << width(to),
+                !number.is_negative() && number.bits() <= width(to) as u64,
+            ),
+        };
+        if !fits && how == Conversion::Implicit {
+            let ty = Type::Scalar(to);
+            return Err(error(format!("{number} does not fit in `{ty}`"))
+                .help(format!("`{ty}(...)` reduces a number")));
+        }
+        let residue = number.rem_euclid(&modulus);
+        if is_wide(to) {
+            self.charge(width(to))?;
+            return Ok(Value::Bits(
+                to,
+                (0..width(to))
+                    .map(|i| Value::bit(residue.bit(i as u64)))
+                    .collect(),
+            ));
+        }
+        Ok(Value::Const(to, residue.try_into().unwrap_or(0)))
+    }
+
+    fn convert_bits(&mut self, word: &Value, to: Domain) -> Result<Value> {
+        if let Some(number) = word.number() {
+            return self.number(number, to, Conversion::Explicit);
+        }
+        let mut bits = self.bits(word)?;
+        match to {
+            Domain::Int if word.is_secret() => {
+                Err(word
+                    .blame(error("an `int` cannot be secret").help("use a word, such as `u32`")))
+            }
+            Domain::Int => Err(error(
+                "this word is too wide for an `int` at run time, which has 128 bits",
+            )),
+            Domain::Prime(prime) => {
+                let weights =
+                    std::iter::successors(Some(1), |weight| Some(2 * weight % Cell::from(prime)));
+                let terms = bits.iter().zip(weights).map(|(bit, weight)| {
+                    let lifted = self.lift(bit, to)?;
+                    self.combine(Op::Mul, to, [lifted, Value::Const(to, weight)])
+                });
+                let terms = terms.collect::<Result<Vec<_>>>()?;
+                self.combine(Op::Add, to, terms)
+            }
+            _ => {
+                bits.resize(width(to), Value::bit(false));
+                self.word(to, bits)
+            }
+        }
+    }
+
+    fn lift(&mut self, bit: &Value, field: Domain) -> Result<Value> {
+        match bit {
+            Value::Secret(_, node) => self.secret(field, Node::Lift(*node)),
+            _ => self.clear(Op::WrapUnsigned, field, bit, bit),
+        }
+    }
+
+    fn convert_count(&mut self, bits: &[Value], to: Domain, how: Conversion) -> Result<Value> {
+        let fits = self
+            .number(bits.len().into(), to, Conversion::Implicit)
+            .is_ok();
+        if !fits && (how == Conversion::Implicit || to.width().is_none()) {
+            return Err(error(format!(
+                "a count of up to {} does not fit in `{}`",
+                bits.len(),
+                Type::Scalar(to)
+            )));
+        }
+        if let Domain::Prime(_) = to {
+            let lifted = bits
+                .iter()
+                .map(|bit| self.lift(bit, to))
+                .collect::<Result<Vec<_>>>()?;
+            return self.combine(Op::Add, to, lifted);
+        }
+        let mut word = self.population(bits)?;
+        word.resize(width(to), Value::bit(false));
+        self.word(to, word)
+    }
+
+    /// The bits of a word, lowest first.
+    pub(super) fn bits(&mut self, word: &Value) -> Result<Vec<Value>> {
+        let Some(width) = word.domain().and_then(Domain::width) else {
+            return Err(word.mismatch("a bit or a word"));
+        };
+        self.charge(width as usize / 4)?;
+        match word {
+            Value::Bits(_, bits) => Ok(bits.to_vec()),
+            Value::Const(_, cell) => {
+                Ok((0..width).map(|i| Value::bit(cell >> i & 1 == 1)).collect())
+            }
+            Value::Public(_, place) if width > 1 => {
+                // Cells change only inside a region.
+                let key = Some((place.address, width)).filter(|_| !self.in_region());
+                let row = match key.and_then(|key| self.word_bits.get(&key)) {
+                    Some(bits) => Value::view(&Type::BIT.array(width as usize), bits.clone()),
+                    None => self.split(word, Domain::BIT, false)?,
+                };
+                self.word_bits.extend(key.zip(row.place().cloned()));
+                self.items(&row)
+            }
+            _ => Ok(vec![word.clone()]),
+        }
+    }
+
+    /// The word with these bits, lowest first.
+    pub(super) fn word(&mut self, domain: Domain, mut bits: Vec<Value>) -> Result<Value> {
+        if domain == Domain::BIT {
+            return Ok(bits.pop().unwrap_or_default());
+        }
+        match bits.iter().map(Value::stage).max() {
+            _ if is_wide(domain) => Ok(Value::Bits(domain, bits.into())),
+            Some(Stage::Secret) => Ok(Value::Bits(domain, bits.into())),
+            Some(Stage::Public) => {
+                let joined = self.join_public(&Value::list(Type::BIT, bits), domain, false)?;
+                self.element(&joined, 0)
+            }
+            _ => {
+                let is_set = |bit: &Value| Cell::from(matches!(bit, Value::Const(_, 1)));
+                Ok(Value::Const(
+                    domain,
+                    bits.iter().rfold(0, |cell, bit| cell << 1 | is_set(bit)),
+                ))
+            }
+        }
+    }
+
+    /// Cuts a word, or each word of an array, into pieces.
+    pub fn split(&mut self, words: &Value, piece: Domain, big_endian: bool) -> Result<Value> {
+        let word = words.leaf().filter(|_| words.dimensions() < 2);
+        let word = word
+            .filter(|word| word.width().is_some())
+            .ok_or_else(|| words.mismatch("a word or an array of words"))?;
+        let pieces = pieces(
+            word,
+            piece,
+            words.size() * (width(word) / width(piece)),
+            big_endian,
+        )?;
+        let ty = Type::Scalar(piece).checked_array(pieces.count.into(), 0)?;
+        if words.place().is_some() && !is_wide(word) {
+            return self.compute(&ty, [words], |to, [from]| Instruction::Split {
+                to,
+                from,
+                pieces,
+            });
+        }
+        let mut all = Vec::new();
+        if words.len().is_some() {
+            for word in self.items(words)? {
+                let own = self.split(&word, piece, big_endian)?;
+                all.extend(self.items(&own)?);
+            }
+        } else {
+            for bits in self.bits(words)?.chunks(width(piece)) {
+                all.push(self.word(piece, bits.to_vec())?);
+            }
+            if big_endian {
+                all.reverse();
+            }
+        }
+        Ok(Value::list(Type::Scalar(piece), all))
+    }
+
+    /// Joins an array of pieces into an array of words.
+    pub fn join(&mut self, array: &Value, word: Domain, big_endian: bool) -> Result<Value> {
+        let piece = array
+            .leaf()
+            .filter(|piece| array.dimensions() == 1 && piece.width().is_some());
+        let piece = piece.ok_or_else(|| array.mismatch("an array of bits or words"))?;
+        let per_word = pieces(word, piece, array.size(), big_endian)?.per_word as usize;
+        if !array.size().is_multiple_of(per_word) {
+            return Err(error(format!(
+                "{} does not make a whole number of `{}`",
+                array.describe(),
+                Type::Scalar(word)
+            )));
+        }
+        if array.place().is_some() && !is_wide(word) {
+            return self.join_public(array, word, big_endian);
+        }
+        let mut words = Vec::new();
+        for group in self.items(array)?.chunks_mut(per_word) {
+            if big_endian {
+                group.reverse();
+            }
+            let row = Value::list(Type::Scalar(piece), group.to_vec());
+            words.push(if row.stage() == Stage::Public && !is_wide(word) {
+                let joined = self.join_public(&row, word, false)?;
+                self.element(&joined, 0)?
+            } else {
+                let bits = self.wires(&row)?;
+                self.word(word, bits)?
+            });
+        }
+        Ok(Value::list(Type::Scalar(word), words))
+    }
+
+    fn join_public(&mut self, array: &Value, word: Domain, big_endian: bool) -> Result<Value> {
+        let pieces = pieces(
+            word,
+            array.leaf().unwrap_or(Domain::BIT),
+            array.size(),
+            big_endian,
+        )?;
+        let ty = Type::Scalar(word).array(array.size() / pieces.per_word as usize);
+        self.compute(&ty, [array], |to, [from]| Instruction::Join {
+            to,
+            from,
+            pieces,
+        })
+    }
+}
+
+fn pieces(word: Domain, piece: Domain, count: usize, big_endian: bool) -> Result<Pieces> {
+    match (word.width(), piece.width()) {
+        (Some(whole), Some(width)) if whole.is_multiple_of(width) => Ok(Pieces {
+            count: super::check_size(count as u128)? as u32,
+            width,
+            per_word: whole / width,
+            big_endian,
+        }),
+        _ => Err(error(format!(
+            "`{}` is not a whole number of `{}`",
+            Type::Scalar(word),
+            Type::Scalar(piece)
+        ))),
+    }
+}

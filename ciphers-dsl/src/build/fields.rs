@@ -1,0 +1,157 @@
+//! Arithmetic on secret elements of binary and prime fields.
+
+use transom_ir::Node;
+use transom_ir::public::code::{Cell, Domain, Op};
+
+use super::{Builder, Stage, Type, Value};
+use crate::problem::{Result, error};
+
+/// Up to this exponent a power in a prime field is one product, for the compiler to shape.
+const REPEATED_FACTORS: Cell = 16;
+/// Up to this degree a table is smaller than a chain of three or more products.
+const TABULATED_DEGREE: u32 = 8;
+
+fn times(domain: Domain, a: Cell, b: Cell) -> Cell {
+    domain.apply(Op::Mul, a, b).unwrap_or(0)
+}
+
+impl Builder {
+    /// `+`, `-`, `*` or `/` in a field.
+    pub(super) fn field_op(
+        &mut self,
+        op: Op,
+        domain: Domain,
+        a: &Value,
+        b: &Value,
+    ) -> Result<Value> {
+        match (op, domain, b) {
+            (Op::Div, ..) => {
+                let inverse = self.inverse(domain, b)?;
+                self.scalar(Op::Mul, a, &inverse)
+            }
+            (Op::Sub, Domain::Prime(_), _) => {
+                let negated = match b {
+                    Value::Secret(_, node) => self.secret(domain, Node::Neg(*node))?,
+                    _ => self.clear(Op::Sub, domain, &Value::Const(domain, 0), b)?,
+                };
+                self.combine(Op::Add, domain, [a.clone(), negated])
+            }
+            (_, Domain::Prime(_), _) => self.combine(op, domain, [a.clone(), b.clone()]),
+            (Op::Mul, _, Value::Const(_, factor)) => {
+                self.combination(domain, &[*factor], std::slice::from_ref(a))
+            }
+            (Op::Mul, ..) if a.stage() == Stage::Const => self.field_op(op, domain, b, a),
+            (Op::Mul, ..) => self.polynomial_product(domain, a, b),
+            _ => self.word_op(Op::Xor, domain, a, b),
+        }
+    }
+
+    /// The inverse of a secret zero is zero.
+    fn inverse(&mut self, domain: Domain, value: &Value) -> Result<Value> {
+        match domain {
+            _ if !value.is_secret() => self.clear(Op::Div, domain, &Value::Const(domain, 1), value),
+            Domain::Prime(prime) => self.power(domain, value, Cell::from(prime) - 2),
+            _ => self.power(
+                domain,
+                value,
+                (Cell::MAX >> (Cell::BITS - domain.width().unwrap_or(1))) - 1,
+            ),
+        }
+    }
+
+    pub(super) fn constant_power(
+        &mut self,
+        domain: Domain,
+        base: &Value,
+        exponent: &Value,
+    ) -> Result<Value> {
+        let exponent = exponent.integer("the exponent of a secret")?;
+        let exponent =
+            Cell::try_from(exponent).map_err(|_| error("an exponent cannot be negative"))?;
+        self.power(domain, base, exponent)
+    }
+
+    fn power(&mut self, domain: Domain, base: &Value, exponent: Cell) -> Result<Value> {
+        match domain {
+            _ if exponent == 0 => self.coerce(&Value::int(1), &Type::Scalar(domain)),
+            Domain::Prime(_) if exponent <= REPEATED_FACTORS => {
+                self.combine(Op::Mul, domain, vec![base.clone(); exponent as usize])
+            }
+            Domain::Binary { degree, .. }
+                if degree <= TABULATED_DEGREE && exponent.count_ones() > 2 =>
+            {
+                let powers =
+                    (0..1 << degree).map(|x| domain.apply(Op::Pow, x, exponent).unwrap_or(0));
+                let table = powers.map(|power| Value::Const(domain, power)).collect();
+                self.look_up(&Value::list(Type::Scalar(domain), table), base)
+            }
+            _ => (0..exponent.ilog2())
+                .rev()
+                .try_fold(base.clone(), |power, bit| {
+                    let square = self.square(domain, &power)?;
+                    if exponent >> bit & 1 == 1 {
+                        self.scalar(Op::Mul, &square, base)
+                    } else {
+                        Ok(square)
+                    }
+                }),
+        }
+    }
+
+    fn square(&mut self, domain: Domain, value: &Value) -> Result<Value> {
+        if !matches!(domain, Domain::Binary { .. }) {
+            return self.scalar(Op::Mul, value, value);
+        }
+        let bits = self.bits(value)?;
+        let images: Vec<_> = (0..bits.len())
+            .map(|i| times(domain, 1 << i, 1 << i))
+            .collect();
+        self.linear_map(domain, &bits, &images)
+    }
+
+    /// The sum of `values` in a binary field, each times its constant factor.
+    pub(super) fn combination(
+        &mut self,
+        domain: Domain,
+        factors: &[Cell],
+        values: &[Value],
+    ) -> Result<Value> {
+        let (mut bits, mut images) = (Vec::new(), Vec::new());
+        for (&factor, value) in factors.iter().zip(values) {
+            let own = self.bits(value)?;
+            images.extend((0..own.len()).map(|i| times(domain, factor, 1 << i)));
+            bits.extend(own);
+        }
+        self.linear_map(domain, &bits, &images)
+    }
+
+    /// The XOR of the images of the bits that are set.
+    fn linear_map(&mut self, domain: Domain, bits: &[Value], images: &[Cell]) -> Result<Value> {
+        let outputs = (0..domain.width().unwrap_or(1)).map(|row| {
+            let terms = bits
+                .iter()
+                .zip(images)
+                .filter(|(_, image)| *image >> row & 1 == 1);
+            self.combine(Op::Xor, Domain::BIT, terms.map(|(bit, _)| bit.clone()))
+        });
+        let outputs = outputs.collect::<Result<_>>()?;
+        self.word(domain, outputs)
+    }
+
+    fn polynomial_product(&mut self, domain: Domain, a: &Value, b: &Value) -> Result<Value> {
+        let (a, b) = (self.bits(a)?, self.bits(b)?);
+        let mut columns = vec![Vec::new(); 2 * a.len() - 1];
+        for (i, x) in a.iter().enumerate() {
+            for (j, y) in b.iter().enumerate() {
+                columns[i + j].push(self.gate(Op::And, x, y)?);
+            }
+        }
+        let powers = std::iter::successors(Some(1), |&power| Some(times(domain, power, 2)));
+        let images: Vec<_> = powers.take(columns.len()).collect();
+        let sums = columns
+            .into_iter()
+            .map(|column| self.combine(Op::Xor, Domain::BIT, column));
+        let sums = sums.collect::<Result<Vec<_>>>()?;
+        self.linear_map(domain, &sums, &images)
+    }
+}

@@ -1,0 +1,259 @@
+//! Reading and writing parts of arrays.
+//!
+//! A constant index is wiring. A public one is a load or store, or a gather if the array is secret.
+//! A secret one can only look up a constant table.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+use transom_ir::Node;
+use transom_ir::public::code::{Domain, Instruction, Op};
+
+use super::operators::length_mismatch;
+use super::{Builder, Conversion, Stage, Type, Value};
+use crate::problem::{Result, error};
+
+/// The position that a constant index names, in an array whose first index is `first`.
+fn position(index: i128, length: usize, first: i128) -> Result<usize> {
+    let offset = index
+        .checked_sub(first)
+        .and_then(|offset| usize::try_from(offset).ok());
+    offset.filter(|&offset| offset < length).ok_or_else(|| {
+        let problem = error(format!("index {index} is out of range"));
+        match length {
+            0 => problem.label("the array is empty"),
+            _ => problem.label(format!(
+                "the indices run from {first} to {}",
+                first.saturating_add(length as i128 - 1)
+            )),
+        }
+    })
+}
+
+impl Builder {
+    /// Indices that count from 0.
+    fn positions(&mut self, index: &Value, first: i128) -> Result<Value> {
+        match index.leaf() {
+            Some(domain)
+                if domain != Domain::Int && domain.width().is_none_or(|width| width > 128) =>
+            {
+                Err(index
+                    .mismatch("an index")
+                    .help("convert it with `int(...)`"))
+            }
+            None => Err(index.mismatch("an index")),
+            _ if first == 0 => Ok(index.clone()),
+            _ => {
+                let index = self.convert(index, Domain::Int, Conversion::Explicit)?;
+                self.each(Op::Sub, &index, &Value::int(first))
+            }
+        }
+    }
+
+    fn constant_position(&mut self, array: &Value, index: &Value, first: i128) -> Result<usize> {
+        let index = self.convert(index, Domain::Int, Conversion::Explicit)?;
+        position(index.integer("this index")?, Self::length(array)?, first)
+    }
+
+    pub fn index(&mut self, array: &Value, index: &Value, first: i128) -> Result<Value> {
+        let length = Self::length(array)?;
+        match (index, index.stage()) {
+            _ if index.len() == Some(0) => self.slice(array, 0, 0),
+            (
+                &Value::Range {
+                    start,
+                    length: count,
+                    descending: false,
+                },
+                _,
+            ) => {
+                position(start + (count - 1) as i128, length, first)?;
+                self.slice(array, position(start, length, first)?, count as usize)
+            }
+            (_, Stage::Const) if index.len().is_none() => {
+                let position = self.constant_position(array, index, first)?;
+                let element = self.element(array, position)?;
+                // A view would keep the whole array from being changed in place.
+                if self.in_region()
+                    && matches!((array, &element), (Value::Block(..), Value::Public(..)))
+                {
+                    return Ok(self.duplicate(&element)?.0);
+                }
+                Ok(element)
+            }
+            (_, Stage::Public) if index.dimensions() < 2 && array.is_secret() => {
+                let positions = self.positions(index, first)?;
+                self.gather(array, &positions)
+            }
+            (Value::Public(..) | Value::Block(..), _) if index.dimensions() < 2 => {
+                let positions = self.positions(index, first)?;
+                self.load(array, &positions)
+            }
+            (_, Stage::Public)
+                if index.len().is_some()
+                    && array.stage() == Stage::Public
+                    && array.place().is_none() =>
+            {
+                let array = self.gathered(array)?;
+                self.index(&array, index, first)
+            }
+            _ if index.len().is_some() => {
+                self.map(index, |builder, index| builder.index(array, index, first))
+            }
+            (_, Stage::Secret) if first != 0 => {
+                Err(error("a table with a secret index must start at index 0"))
+            }
+            (_, Stage::Secret) => self.look_up(array, index),
+            _ => Err(index.mismatch("an index")),
+        }
+    }
+
+    fn load(&mut self, array: &Value, positions: &Value) -> Result<Value> {
+        let element = Self::element_type(array)?;
+        self.public(|builder| {
+            let (table, index) = (builder.table(array)?, builder.address(positions)?);
+            let Some(count) = positions.len() else {
+                let place = builder.allocate(element.stride())?;
+                builder.emit(Instruction::Load {
+                    to: place.address,
+                    table,
+                    index,
+                });
+                return builder.unpack(&element, place);
+            };
+            let ty = element.checked_array(count as u128, 0)?;
+            builder.compute(&ty, [], |to, []| Instruction::Gather {
+                to,
+                table,
+                indices: index,
+                count: count as u32,
+            })
+        })
+    }
+
+    /// Puts public positions into one piece, and has them checked when they are known.
+    fn checked_positions(&mut self, positions: &Value, length: usize) -> Result<Value> {
+        let positions = self.gathered(positions)?;
+        self.public(|builder| {
+            let (indices, count) = (builder.address(&positions)?, positions.size() as u32);
+            builder.emit(Instruction::CheckIndices {
+                indices,
+                count,
+                length: length as u32,
+            });
+            Ok(positions)
+        })
+    }
+
+    fn gather(&mut self, array: &Value, positions: &Value) -> Result<Value> {
+        if self.in_region() {
+            return Err(array.blame(super::secret_under_public_control()));
+        }
+        array.ty()?;
+        let (element, wires) = (Self::element_type(array)?, self.wires(array)?);
+        let domain = wires.first().and_then(Value::domain).unwrap_or(Domain::BIT);
+        let columns = (0..element.wires())
+            .map(|column| self.node_list(wires[column..].iter().step_by(element.wires())));
+        let lists = columns.collect::<Result<Vec<_>>>()?;
+        let positions = self.checked_positions(positions, Self::length(array)?)?;
+        let one = |builder: &mut Self, position: &Value| {
+            let index = builder.slot(position.place().map_or(0, |place| place.address));
+            let wires = lists
+                .iter()
+                .map(|&list| builder.secret(domain, Node::Gather { list, index }));
+            let wires = wires.collect::<Result<Vec<_>>>()?;
+            builder.assemble(&element, &mut wires.into_iter())
+        };
+        if positions.len().is_some() {
+            self.map(&positions, one)
+        } else {
+            one(self, &positions)
+        }
+    }
+
+    /// `array[index] = value`.
+    pub fn update(
+        &mut self,
+        array: &mut Value,
+        index: &Value,
+        first: i128,
+        value: &Value,
+    ) -> Result<()> {
+        let Some(count) = index.len() else {
+            return self.update_one(array, index, first, value);
+        };
+        match Self::length(value)? {
+            length if length != count => return Err(length_mismatch(count, length)),
+            _ => {}
+        }
+        let mut seen = FxHashSet::default();
+        for (index, value) in self.items(index)?.iter().zip(self.items(value)?) {
+            if let Value::Const(_, cell) = index
+                && !seen.insert(*cell)
+            {
+                return Err(error(format!("index {index} is assigned twice")));
+            }
+            self.update(array, index, first, &value)?;
+        }
+        Ok(())
+    }
+
+    fn update_one(
+        &mut self,
+        array: &mut Value,
+        index: &Value,
+        first: i128,
+        value: &Value,
+    ) -> Result<()> {
+        array.ty()?;
+        let value = &self.coerce(value, &Self::element_type(array)?)?;
+        match index.stage() {
+            Stage::Const => {
+                let position = self.constant_position(array, index, first)?;
+                self.set(array, position, value)
+            }
+            Stage::Secret => Err(index.blame(
+                error("the position that is assigned depends on a secret")
+                    .help("assign every element, and choose its value with `select`"),
+            )),
+            Stage::Public if array.is_secret() || value.is_secret() => {
+                let position = self.positions(index, first)?;
+                let position = self.convert(&position, Domain::Int, Conversion::Explicit)?;
+                self.checked_positions(&position, Self::length(array)?)?;
+                let mut here = -1;
+                *array = self.map(array, |builder, old| {
+                    here += 1;
+                    let chosen = builder.scalar(Op::Equal, &position, &Value::int(here))?;
+                    builder.select(&chosen, value, old)
+                })?;
+                Ok(())
+            }
+            Stage::Public => {
+                let position = self.positions(index, first)?;
+                *array = self.public(|builder| {
+                    builder.own(array)?;
+                    let table = builder.table(array)?;
+                    builder.store(table, &position, value)?;
+                    Ok(std::mem::take(array))
+                })?;
+                Ok(())
+            }
+        }
+    }
+
+    fn set(&mut self, array: &mut Value, position: usize, value: &Value) -> Result<()> {
+        let element: Type = Self::element_type(array)?;
+        if matches!(array, Value::Block(..)) && self.in_region() {
+            let start = self.own(array)?;
+            let packed = self.pack(value)?;
+            return self.write(&packed, start + (position * element.stride()) as u32);
+        }
+        if !matches!(array, Value::List(list) if Rc::strong_count(list) == 1) {
+            *array = Value::list(element, self.items(array)?);
+        }
+        if let Value::List(list) = array {
+            Rc::make_mut(list).replace(position, value.clone());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,187 @@
+//! Reductions and matrix products, which stay n-ary so that the compiler can shape them.
+
+use transom_ir::public::code::{Domain, Instruction, MatrixAt, Op};
+use transom_ir::{Node, Slot};
+
+use super::{Builder, Conversion, Stage, Type, Value};
+use crate::problem::{Result, error};
+
+impl Builder {
+    /// Folds the elements of an array with `+`, `*`, `&` or `|`.
+    pub fn reduce(&mut self, op: Op, array: &Value) -> Result<Value> {
+        let length = Self::length(array)?;
+        let domain = array
+            .leaf()
+            .ok_or_else(|| array.mismatch("an array of numbers"))?;
+        if length == 0 {
+            return self.coerce(
+                &Value::int(matches!(op, Op::Mul | Op::And).into()),
+                &Type::Scalar(domain),
+            );
+        }
+        if array.dimensions() > 1 {
+            let columns = self.transpose(array)?;
+            return self.map(&columns, |builder, column| builder.reduce(op, column));
+        }
+        if array.place().is_some() && array.ty()?.is_flat() {
+            let length = length as u32;
+            return self.compute(&Type::Scalar(domain), [array], |to, [from]| {
+                Instruction::Reduce {
+                    op,
+                    domain,
+                    to,
+                    from,
+                    length,
+                }
+            });
+        }
+        let items = self.items(array)?;
+        match (domain, op) {
+            (Domain::BIT, Op::Add) => self.combine(Op::Xor, domain, items),
+            (Domain::BIT, Op::Mul) => self.combine(Op::And, domain, items),
+            (Domain::BIT | Domain::Prime(_), _) => self.combine(op, domain, items),
+            (Domain::Binary { .. }, Op::Add) if array.is_secret() => {
+                self.combination(domain, &vec![1; length], &items)
+            }
+            _ => items[1..].iter().try_fold(items[0].clone(), |total, item| {
+                self.scalar(op, &total, item)
+            }),
+        }
+    }
+
+    /// The number of ones in a word or an array.
+    pub fn count(&mut self, value: &Value) -> Result<Value> {
+        let bits = match value.leaf() {
+            Some(Domain::Int | Domain::BIT) if value.dimensions() == 1 => {
+                self.convert(value, Domain::BIT, Conversion::Implicit)?
+            }
+            Some(domain) if domain.width().is_some() => Value::list(Type::BIT, self.wires(value)?),
+            _ => return Err(value.mismatch("bits or words")),
+        };
+        if bits.is_secret() {
+            return Ok(Value::Count(bits.parts().into()));
+        }
+        let numbers = self.convert(&bits, Domain::Int, Conversion::Explicit)?;
+        self.reduce(Op::Add, &numbers)
+    }
+
+    /// `a @ b`, where each is a matrix or a vector.
+    pub fn product(&mut self, a: &Value, b: &Value) -> Result<Value> {
+        let (domain, a, b) = &self.unify(a, b)?;
+        let inner = match (a.ty()?.parts(), a.dimensions(), b.dimensions()) {
+            (Some((_, length)), 1, 1 | 2) => length,
+            (Some((row, _)), 2, 1 | 2) => row.size(),
+            _ => {
+                return Err(error(format!(
+                    "`@` multiplies matrices and vectors, not {} and {}",
+                    a.describe(),
+                    b.describe()
+                )));
+            }
+        };
+        if b.len() != Some(inner) {
+            return Err(error(format!(
+                "the lengths differ: rows of {inner} on the left, and {} on the right",
+                b.describe()
+            )));
+        }
+        if b.dimensions() == 2 {
+            let columns = self.transpose(b)?;
+            if a.dimensions() == 1 {
+                return self.product(&columns, a);
+            }
+            let products = self.map(&columns, |builder, column| builder.product(a, column))?;
+            return self.transpose(&products);
+        }
+        match (a.dimensions(), a.stage(), *domain) {
+            (1, ..) => self.dot(*domain, a, b),
+            (_, Stage::Public, Domain::BIT | Domain::Prime(_)) if b.is_secret() => {
+                self.rows(*domain, a, b)
+            }
+            _ => self.map(a, |builder, row| builder.dot(*domain, row, b)),
+        }
+    }
+
+    fn dot(&mut self, domain: Domain, row: &Value, vector: &Value) -> Result<Value> {
+        let cell = |factor: &Value| {
+            if let Value::Const(_, cell) = factor {
+                *cell
+            } else {
+                0
+            }
+        };
+        let pairs = row.parts().iter().map(cell).zip(vector.parts());
+        match (domain, row.stage(), vector) {
+            (Domain::BIT, Stage::Const, Value::List(_)) => {
+                self.charge(row.size() / 4)?;
+                let terms = pairs.filter(|(factor, _)| *factor == 1);
+                self.combine(Op::Xor, domain, terms.map(|(_, bit)| bit.clone()))
+            }
+            (Domain::Binary { .. }, Stage::Const, _) if vector.is_secret() => {
+                let factors: Vec<_> = pairs.map(|(factor, _)| factor).collect();
+                self.combination(domain, &factors, vector.parts())
+            }
+            _ => {
+                let terms = self.each(Op::Mul, row, vector)?;
+                self.reduce(Op::Add, &terms)
+            }
+        }
+    }
+
+    /// A public matrix times a secret vector.
+    fn rows(&mut self, domain: Domain, matrix: &Value, vector: &Value) -> Result<Value> {
+        let list = self.node_list(vector.parts().iter())?;
+        let matrix = self.gathered(matrix)?;
+        let at = matrix_at(
+            &matrix,
+            matrix.place().map_or(0, |place| place.address),
+            domain,
+        );
+        let phase = self.phase_of(at.start);
+        let known = &mut self.routine(phase).matrices;
+        let index = known
+            .iter()
+            .position(|other| *other == at)
+            .unwrap_or_else(|| {
+                known.push(at);
+                known.len() - 1
+            });
+        let matrix = Slot {
+            phase,
+            index: index as u32,
+        };
+        let rows = (0..at.rows).map(|row| self.secret(domain, Node::Row { list, matrix, row }));
+        Ok(Value::list(
+            Type::Scalar(domain),
+            rows.collect::<Result<_>>()?,
+        ))
+    }
+
+    pub fn rank(&mut self, matrix: &Value) -> Result<Value> {
+        let is_field = |domain: &Domain| {
+            matches!(
+                *domain,
+                Domain::BIT | Domain::Binary { .. } | Domain::Prime(_)
+            )
+        };
+        let domain = matrix
+            .leaf()
+            .filter(is_field)
+            .filter(|_| matrix.dimensions() == 2);
+        let domain = domain.ok_or_else(|| matrix.mismatch("a matrix of bits or field elements"))?;
+        self.compute(&Type::INT, [matrix], |to, [start]| Instruction::Rank {
+            to,
+            matrix: matrix_at(matrix, start, domain),
+        })
+    }
+}
+
+fn matrix_at(matrix: &Value, start: u32, domain: Domain) -> MatrixAt {
+    let rows = matrix.len().unwrap_or(0) as u32;
+    MatrixAt {
+        start,
+        rows,
+        columns: matrix.size() as u32 / rows.max(1),
+        domain,
+    }
+}

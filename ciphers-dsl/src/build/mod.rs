@@ -1,0 +1,232 @@
+//! Operations on values, each of which is folded, written as public code or added to the graph,
+//! according to the stages of its operands.
+//!
+//! Nothing here knows the syntax tree. Constants are folded; nothing is shared or pruned.
+
+mod arrays;
+mod control;
+mod convert;
+mod fields;
+mod gates;
+mod generators;
+mod index;
+mod linear;
+mod memory;
+mod operators;
+mod ports;
+mod table;
+mod types;
+mod value;
+mod words;
+
+use std::rc::Rc;
+
+pub use control::{Label, Scope};
+pub use convert::Conversion;
+use memory::Region;
+use rustc_hash::FxHashMap;
+use transom_ir::public::code::{Address, Cell, Code, Domain, Site};
+use transom_ir::{Graph, ListId, Node, NodeId, OriginId, Phase, Slot, Sort};
+pub use types::{Type, check_size};
+use value::Place;
+pub use value::{Stage, Value};
+
+use crate::limits;
+use crate::module::ItemId;
+use crate::problem::{Result, error, limit};
+use crate::syntax::Span;
+
+/// The source position that new nodes and instructions are attributed to.
+#[derive(Clone, Copy, Debug)]
+pub struct Position {
+    pub span: Span,
+    pub function: ItemId,
+    pub caller: OriginId,
+}
+
+/// What has been used of the limits. It outlives the builders that are thrown away.
+#[derive(Clone, Copy, Default)]
+pub struct Spent {
+    steps: u64,
+    work: u64,
+}
+
+#[derive(Clone)]
+pub struct Builder {
+    pub position: Position,
+    pub spent: Spent,
+    pub graph: Graph,
+    /// Without its sites, which need file names.
+    pub code: Code,
+    /// What [`Graph::origins`] and [`Code::sites`] are made from.
+    pub origins: Vec<Position>,
+    pub sites: Vec<(Span, Option<String>)>,
+    origin_ids: FxHashMap<(u32, ItemId, OriginId), OriginId>,
+    region: Option<Region>,
+    scopes: u32,
+    /// The phase in which each run of cells, up to the next, gets its value.
+    phases: Vec<(Address, Phase)>,
+    slots: FxHashMap<Address, Slot>,
+    public_nodes: FxHashMap<Address, NodeId>,
+    constant_nodes: FxHashMap<(Sort, Cell), NodeId>,
+    /// Where the bits of a public word are, once it has been split.
+    word_bits: FxHashMap<(Address, u32), Place>,
+    lists: FxHashMap<Vec<NodeId>, ListId>,
+    tables: FxHashMap<Vec<Vec<bool>>, Rc<table::Recipe>>,
+}
+
+impl Builder {
+    pub fn new(spent: Spent) -> Self {
+        Self {
+            position: Position {
+                span: Span::default(),
+                function: 0,
+                caller: OriginId::UNKNOWN,
+            },
+            spent,
+            graph: Graph::default(),
+            code: Code::default(),
+            origins: Vec::new(),
+            sites: Vec::new(),
+            origin_ids: FxHashMap::default(),
+            region: None,
+            scopes: 0,
+            phases: Vec::new(),
+            slots: FxHashMap::default(),
+            public_nodes: FxHashMap::default(),
+            constant_nodes: FxHashMap::default(),
+            word_bits: FxHashMap::default(),
+            lists: FxHashMap::default(),
+            tables: FxHashMap::default(),
+        }
+    }
+
+    pub fn charge(&mut self, steps: usize) -> Result<()> {
+        self.spent.steps = self.spent.steps.saturating_add(steps as u64);
+        if self.spent.steps > limits::STEPS {
+            return Err(limit(format!(
+                "compiling this takes more than the limit of {} steps",
+                limits::STEPS
+            ))
+            .help("loops over secret values are unrolled: check their bounds"));
+        }
+        Ok(())
+    }
+
+    pub fn origin(&mut self) -> OriginId {
+        let Position {
+            span,
+            function,
+            caller,
+        } = self.position;
+        let fresh = OriginId(self.origins.len() as u32);
+        let id = *self
+            .origin_ids
+            .entry((span.line, function, caller))
+            .or_insert(fresh);
+        if id == fresh {
+            self.origins.push(self.position);
+        }
+        id
+    }
+
+    /// The graph and the public program, with `name` and `file` to look names up.
+    pub fn finish(
+        mut self,
+        name: impl Fn(ItemId) -> String,
+        file: impl Fn(Span) -> String,
+    ) -> (Graph, Code) {
+        let origins = self.origins.iter().map(|position| transom_ir::Origin {
+            file: file(position.span),
+            line: position.span.line,
+            function: name(position.function),
+            caller: position.caller,
+        });
+        self.graph.origins = origins.collect();
+        let sites = self.sites.into_iter();
+        let sites = sites.map(|(span, message)| Site {
+            file: file(span),
+            line: span.line,
+            message,
+        });
+        self.code.sites = sites.collect();
+        (self.graph, self.code)
+    }
+
+    fn push(&mut self, node: Node) -> Result<NodeId> {
+        if self.in_region() {
+            let mut problem = secret_under_public_control();
+            problem.secret = node.operands().first().copied();
+            return Err(problem);
+        }
+        if self.graph.len() == limits::NODES {
+            return Err(limit(format!(
+                "the circuit has more than the limit of {} nodes",
+                limits::NODES
+            )));
+        }
+        self.charge(1 + node.operands().len() / 8)?;
+        let origin = self.origin();
+        Ok(self.graph.push(node, origin))
+    }
+
+    fn secret(&mut self, domain: Domain, node: Node) -> Result<Value> {
+        self.sort(domain)?;
+        Ok(Value::Secret(domain, self.push(node)?))
+    }
+
+    fn sort(&mut self, domain: Domain) -> Result<Sort> {
+        let Domain::Prime(prime) = domain else {
+            return Ok(Sort::Bit);
+        };
+        match *self.graph.prime.get_or_insert(prime) {
+            known if known == prime => Ok(Sort::Element),
+            known => Err(error(format!(
+                "a program's secrets lie in one prime field, but this one has both zp({known}) and zp({prime})"
+            ))),
+        }
+    }
+
+    /// The node of a bit or a prime-field element of any stage.
+    pub fn node(&mut self, wire: &Value) -> Result<NodeId> {
+        match wire {
+            Value::Secret(_, node) => Ok(*node),
+            _ if self.in_region() => Err(secret_under_public_control()),
+            Value::Const(domain, value) => {
+                let key = (self.sort(*domain)?, *value);
+                if !self.constant_nodes.contains_key(&key) {
+                    let node = self.push(Node::Constant(key.0, *value as u64))?;
+                    self.constant_nodes.insert(key, node);
+                }
+                Ok(self.constant_nodes[&key])
+            }
+            Value::Public(domain, place) => {
+                let (sort, slot) = (self.sort(*domain)?, self.slot(place.address));
+                match self.public_nodes.get(&place.address) {
+                    Some(&node) if self.graph.sort(node) == sort => Ok(node),
+                    _ => {
+                        let node = self.push(Node::Public(sort, slot))?;
+                        self.public_nodes.insert(place.address, node);
+                        Ok(node)
+                    }
+                }
+            }
+            _ => Err(wire.mismatch("a bit or a field element")),
+        }
+    }
+
+    fn node_list<'v>(&mut self, wires: impl Iterator<Item = &'v Value>) -> Result<ListId> {
+        let nodes = wires
+            .map(|wire| self.node(wire))
+            .collect::<Result<Vec<_>>>()?;
+        let known = self.lists.entry(nodes);
+        Ok(*known.or_insert_with_key(|nodes| self.graph.push_list(nodes.clone())))
+    }
+}
+
+fn secret_under_public_control() -> Box<crate::problem::Problem> {
+    error("a secret is used where a public value decides what runs").help(
+        "the circuit is the same for every nonce: compute the public values first, \
+         and choose between secrets with `select` or a public index",
+    )
+}

@@ -1,0 +1,105 @@
+//! Where values enter the program: inputs, the counter and registers.
+
+use transom_ir::public::code::{Address, Domain, Input};
+use transom_ir::{Node, Phase, Register, Slot};
+
+use super::types::is_wide;
+use super::{Builder, Type, Value};
+use crate::problem::Result;
+
+/// The domain of the wires that a value of `ty` is made of.
+fn wire_domain(ty: &Type) -> Domain {
+    ty.domain()
+        .filter(|domain| matches!(domain, Domain::Prime(_)))
+        .unwrap_or(Domain::BIT)
+}
+
+impl Builder {
+    /// A secret input, whose scalars follow `earlier` others of its phase.
+    pub fn secret_input(&mut self, ty: &Type, phase: Phase, earlier: usize) -> Result<Value> {
+        let domain = wire_domain(ty);
+        let sort = self.sort(domain)?;
+        let slots = (earlier..earlier + ty.wires()).map(|index| Slot {
+            phase,
+            index: index as u32,
+        });
+        let wires = slots.map(|slot| self.secret(domain, Node::Input(sort, slot)));
+        let wires = wires.collect::<Result<Vec<_>>>()?;
+        self.assemble(ty, &mut wires.into_iter())
+    }
+
+    /// Cells that the machine fills before it runs the code of `phase`.
+    fn given(&mut self, ty: &Type, phase: Phase) -> Result<(Value, Address)> {
+        let place = self.allocate(ty.cells()).inspect_err(|_| self.abandon())?;
+        self.commit(Some(phase), phase);
+        let address = place.address;
+        Ok((Value::view(ty, place), address))
+    }
+
+    pub fn counter(&mut self) -> Result<(Value, Address)> {
+        self.given(&Type::INT, Phase::Step)
+    }
+
+    pub fn public_input(&mut self, ty: &Type, phase: Phase) -> Result<Value> {
+        let (wire, domain) = (wire_domain(ty), ty.domain().unwrap_or(Domain::BIT));
+        let (scalars, start) = self.given(
+            &Type::Scalar(wire).checked_array(ty.wires() as u128, 0)?,
+            phase,
+        )?;
+        let modulus = if let Domain::Prime(prime) = wire {
+            prime
+        } else {
+            2
+        };
+        self.routine(phase).inputs.push(Input {
+            start,
+            length: ty.wires() as u32,
+            modulus,
+        });
+        if ty.size() == 0 || is_wide(domain) || !ty.is_flat() {
+            let wires = self.items(&scalars)?;
+            return self.assemble(ty, &mut wires.into_iter());
+        }
+        let words = if domain == wire {
+            scalars.clone()
+        } else {
+            self.join(&scalars, domain, false)?
+        };
+        let (Some(words), Some(bits)) = (words.place(), scalars.place()) else {
+            return Ok(words);
+        };
+        // The graph then reads the input's own bits, not those of the words split again.
+        let width = domain.width().unwrap_or(1);
+        for word in 0..ty.size() {
+            self.word_bits.insert(
+                (words.offset(word).address, width),
+                bits.offset(word * width as usize),
+            );
+        }
+        Ok(Value::view(ty, words.clone()))
+    }
+
+    /// Registers that start as `initial`: their value in a step, and the index of the first.
+    pub fn registers(&mut self, initial: &Value) -> Result<(Value, usize)> {
+        let (ty, first) = (initial.ty()?, self.graph.registers.len());
+        let domain = wire_domain(&ty);
+        let sort = self.sort(domain)?;
+        let mut wires = Vec::new();
+        for wire in self.wires(initial)? {
+            let initial = self.node(&wire)?;
+            wires.push(self.secret(domain, Node::State(sort, self.graph.registers.len() as u32))?);
+            self.graph.registers.push(Register {
+                initial,
+                next: initial,
+            });
+        }
+        Ok((self.assemble(&ty, &mut wires.into_iter())?, first))
+    }
+
+    pub fn set_registers(&mut self, first: usize, next: &Value) -> Result<()> {
+        for (offset, wire) in self.wires(next)?.iter().enumerate() {
+            self.graph.registers[first + offset].next = self.node(wire)?;
+        }
+        Ok(())
+    }
+}

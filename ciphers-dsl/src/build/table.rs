@@ -1,0 +1,214 @@
+//! Constant tables with a secret index.
+//!
+//! Each output bit is expanded as `f = f0 ^ x & (f0 ^ f1)` on its highest variable. Functions that
+//! were built before are used again, inverted or not, and a small function that is the XOR of two
+//! known ones costs a single gate.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use transom_ir::public::code::{Domain, Op};
+
+use super::{Builder, Stage, Value};
+use crate::limits;
+use crate::problem::{Result, error};
+
+/// Functions of this many variables fit in a word, so pairs of them are cheap to search.
+const SEARCHED_VARIABLES: usize = 6;
+const SEARCHED_FUNCTIONS: usize = 1024;
+
+/// Signal 0 is the constant 0, then come the inputs and the gates.
+#[derive(Clone, Copy, Debug)]
+struct Literal {
+    signal: usize,
+    inverted: bool,
+}
+
+#[derive(Debug)]
+pub struct Recipe {
+    gates: Vec<(Op, Literal, Literal)>,
+    outputs: Vec<Literal>,
+}
+
+/// Every signal is 0 when all inputs are, so functions are known by that form of theirs.
+struct Synthesis {
+    inputs: usize,
+    gates: Vec<(Op, Literal, Literal)>,
+    known: FxHashMap<Vec<bool>, usize>,
+    small: FxHashMap<u64, usize>,
+    searched: Vec<(u64, usize)>,
+}
+
+impl Synthesis {
+    fn recipe(inputs: usize, columns: &[Vec<bool>]) -> Recipe {
+        let mut synthesis = Self {
+            inputs,
+            gates: vec![],
+            known: FxHashMap::default(),
+            small: FxHashMap::default(),
+            searched: vec![],
+        };
+        synthesis.remember(vec![false], 0);
+        for variable in 0..inputs {
+            synthesis.remember(
+                (0..2 << variable).map(|row| row >> variable == 1).collect(),
+                variable + 1,
+            );
+        }
+        let outputs = columns
+            .iter()
+            .map(|column| synthesis.build(column))
+            .collect();
+        Recipe {
+            gates: synthesis.gates,
+            outputs,
+        }
+    }
+
+    fn remember(&mut self, function: Vec<bool>, signal: usize) {
+        if let Some(word) = packed(&function) {
+            self.small.insert(word, signal);
+            if self.searched.len() < SEARCHED_FUNCTIONS {
+                self.searched.push((word, signal));
+            }
+        }
+        self.known.insert(function, signal);
+    }
+
+    fn build(&mut self, mut function: &[bool]) -> Literal {
+        while function.len() > 1 && function[..function.len() / 2] == function[function.len() / 2..]
+        {
+            function = &function[..function.len() / 2];
+        }
+        let inverted = function[0];
+        let function: Vec<_> = function.iter().map(|&entry| entry ^ inverted).collect();
+        let signal = self.known.get(&function).copied().unwrap_or_else(|| {
+            let gate = self
+                .pair(&function)
+                .unwrap_or_else(|| self.expand(&function));
+            self.gates.push(gate);
+            self.remember(function, self.inputs + self.gates.len());
+            self.inputs + self.gates.len()
+        });
+        Literal { signal, inverted }
+    }
+
+    fn pair(&self, function: &[bool]) -> Option<(Op, Literal, Literal)> {
+        let word = packed(function)?;
+        let plain = |signal| Literal {
+            signal,
+            inverted: false,
+        };
+        (self.searched.iter()).find_map(|&(other, a)| {
+            Some((Op::Xor, plain(a), plain(*self.small.get(&(word ^ other))?)))
+        })
+    }
+
+    fn expand(&mut self, function: &[bool]) -> (Op, Literal, Literal) {
+        let (low, high) = function.split_at(function.len() / 2);
+        let variable = |inverted| Literal {
+            signal: function.len().ilog2() as usize,
+            inverted,
+        };
+        if !low.contains(&true) {
+            (Op::And, variable(false), self.build(high))
+        } else if !high.contains(&true) {
+            (Op::And, variable(true), self.build(low))
+        } else if !high.contains(&false) {
+            (Op::Or, variable(false), self.build(low))
+        } else {
+            let changes = low.iter().zip(high).map(|(a, b)| a ^ b);
+            let change: Vec<_> = std::iter::repeat_n(false, low.len())
+                .chain(changes)
+                .collect();
+            (Op::Xor, self.build(low), self.build(&change))
+        }
+    }
+}
+
+fn packed(function: &[bool]) -> Option<u64> {
+    let rows = function.iter().cycle().take(1 << SEARCHED_VARIABLES);
+    (function.len() <= 1 << SEARCHED_VARIABLES)
+        .then(|| rows.fold(0, |word, &entry| word << 1 | u64::from(entry)))
+}
+
+impl Builder {
+    pub(super) fn look_up(&mut self, table: &Value, index: &Value) -> Result<Value> {
+        if table.stage() != Stage::Const {
+            return Err(index.blame(
+                error("only a constant table can have a secret index")
+                    .help("choose between other values with `select`"),
+            ));
+        }
+        if table.leaf().and_then(Domain::width).is_none() {
+            return Err(error(format!(
+                "a table with a secret index holds bits or words, but this is {}",
+                table.describe()
+            ))
+            .help("give it a type, as in `const SBOX: [u8; 256] = [...];`"));
+        }
+        let entries = match (index, index.domain().and_then(Domain::width)) {
+            (Value::Count(bits), _) => bits.len() + 1,
+            (_, Some(width)) if width as usize <= limits::TABLE_BITS => 1 << width,
+            _ => {
+                return Err(index.mismatch(&format!(
+                    "a secret index of at most {} bits",
+                    limits::TABLE_BITS
+                )));
+            }
+        };
+        if table.len() < Some(entries) {
+            return Err(error(format!(
+                "this secret index can take {entries} values, but the table is {}",
+                table.describe()
+            ))
+            .help("make the index narrower, as in `u4(x)`, or the table longer"));
+        }
+        table.ty()?;
+        let element = Self::element_type(table)?;
+        let table = self.slice(table, 0, entries)?;
+        let wires = self.wires(&table)?;
+        let column = |column: usize| {
+            wires[column..]
+                .iter()
+                .step_by(element.wires())
+                .map(|bit| matches!(bit, Value::Const(_, 1)))
+                .collect()
+        };
+        let columns: Vec<Vec<bool>> = (0..element.wires()).map(column).collect();
+        let outputs = match index {
+            Value::Count(bits) => columns
+                .iter()
+                .map(|column| self.symmetric(bits, |ones| column[ones]))
+                .collect(),
+            _ => self.synthesise(columns, index),
+        };
+        self.assemble(&element, &mut outputs?.into_iter())
+    }
+
+    fn synthesise(&mut self, columns: Vec<Vec<bool>>, index: &Value) -> Result<Vec<Value>> {
+        let mut signals = vec![Value::bit(false)];
+        signals.extend(self.bits(index)?);
+        let known = self.tables.entry(columns);
+        let recipe =
+            Rc::clone(known.or_insert_with_key(|columns| {
+                Rc::new(Synthesis::recipe(signals.len() - 1, columns))
+            }));
+        let read = |builder: &mut Self, signals: &[Value], literal: Literal| {
+            builder.gate(
+                Op::Xor,
+                &signals[literal.signal],
+                &Value::bit(literal.inverted),
+            )
+        };
+        for &(op, a, b) in &recipe.gates {
+            let (a, b) = (read(self, &signals, a)?, read(self, &signals, b)?);
+            signals.push(self.gate(op, &a, &b)?);
+        }
+        recipe
+            .outputs
+            .iter()
+            .map(|&literal| read(self, &signals, literal))
+            .collect()
+    }
+}

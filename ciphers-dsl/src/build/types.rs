@@ -1,0 +1,234 @@
+//! Types, and how their values lie in the public program's memory.
+
+use std::fmt;
+use std::rc::Rc;
+
+use transom_ir::public::code::{Cell, Domain, Op, SPONGE_CELLS};
+
+use crate::limits;
+use crate::problem::{Result, error, limit};
+
+#[derive(Clone, Debug)]
+pub enum Type {
+    Scalar(Domain),
+    Xof,
+    /// `first` is the index of the first element. It is a property of a variable, not of a value.
+    Array {
+        element: Rc<Type>,
+        length: usize,
+        first: i128,
+    },
+}
+
+impl PartialEq for Type {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Scalar(a), Self::Scalar(b)) => a == b,
+            (Self::Xof, Self::Xof) => true,
+            _ => self.parts().is_some() && self.parts() == other.parts(),
+        }
+    }
+}
+
+/// Whether a word is too wide for a cell, and so is always handled bit by bit.
+pub fn is_wide(domain: Domain) -> bool {
+    domain.width().is_some_and(|width| width > Cell::BITS)
+}
+
+pub fn check_size(size: u128) -> Result<usize> {
+    if size > limits::ARRAY_SIZE as u128 {
+        let limit_text = limits::ARRAY_SIZE;
+        return Err(limit(format!(
+            "an array of {size} elements is over the limit of {limit_text}"
+        )));
+    }
+    Ok(size as usize)
+}
+
+impl Type {
+    pub const BIT: Self = Self::Scalar(Domain::BIT);
+    pub const BYTE: Self = Self::Scalar(Domain::Word(8));
+    pub const INT: Self = Self::Scalar(Domain::Int);
+
+    pub fn word(width: i128) -> Result<Self> {
+        if !(1..=limits::WORD_BITS.into()).contains(&width) {
+            return Err(error(format!(
+                "a word has from 1 to {} bits, not {width}",
+                limits::WORD_BITS
+            )));
+        }
+        Ok(Self::Scalar(Domain::Word(width as u32)))
+    }
+
+    pub fn prime_field(modulus: &num_bigint::BigInt) -> Result<Self> {
+        let Some(prime) = u64::try_from(modulus)
+            .ok()
+            .filter(|&p| p >= 2 && p >> 62 == 0)
+        else {
+            return Err(error(
+                "a prime field's modulus must be a prime of at most 62 bits",
+            ));
+        };
+        if !primal_check::miller_rabin(prime) {
+            let next = (prime..)
+                .find(|&p| primal_check::miller_rabin(p))
+                .unwrap_or(prime);
+            return Err(
+                error(format!("the modulus {prime} is not prime")).help(format!(
+                    "the next prime is {next}; `uint(n)` computes modulo a power of two"
+                )),
+            );
+        }
+        Ok(if prime == 2 {
+            Self::BIT
+        } else {
+            Self::Scalar(Domain::Prime(prime))
+        })
+    }
+
+    /// The field whose modulus has the bits of `polynomial` as its coefficients.
+    pub fn binary_field(polynomial: &num_bigint::BigInt) -> Result<Self> {
+        let degree = polynomial.bits().saturating_sub(1);
+        let tail = u64::try_from(polynomial - (num_bigint::BigInt::from(1) << degree)).ok();
+        let Some(tail) = tail.filter(|_| (2..=128).contains(&degree)) else {
+            return Err(error("this is no modulus for a binary field").help(
+                "write all of a polynomial of degree 2 to 128 whose other terms are below X^64, \
+                 as in `gf(0x11b)` for X^8 + X^4 + X^3 + X + 1",
+            ));
+        };
+        let degree = degree as u32;
+        if !is_irreducible(degree, tail) {
+            return Err(error(format!(
+                "the polynomial {polynomial:#x} is not irreducible, so it makes no field"
+            )));
+        }
+        Ok(Self::Scalar(Domain::Binary { degree, tail }))
+    }
+
+    pub fn array(self, length: usize) -> Self {
+        Self::Array {
+            element: Rc::new(self),
+            length,
+            first: 0,
+        }
+    }
+
+    /// [`Type::array`] for sizes that a user chose.
+    pub fn checked_array(self, length: u128, first: i128) -> Result<Self> {
+        check_size(length.saturating_mul(self.size().max(1) as u128))?;
+        if self.dimensions() == limits::ARRAY_DIMENSIONS {
+            return Err(limit(format!(
+                "an array has at most {} dimensions",
+                limits::ARRAY_DIMENSIONS
+            )));
+        }
+        Ok(Self::Array {
+            element: Rc::new(self),
+            length: length as usize,
+            first,
+        })
+    }
+
+    pub fn parts(&self) -> Option<(&Type, usize)> {
+        match self {
+            Self::Array {
+                element, length, ..
+            } => Some((element, *length)),
+            _ => None,
+        }
+    }
+
+    pub fn dimensions(&self) -> usize {
+        self.parts()
+            .map_or(0, |(element, _)| element.dimensions() + 1)
+    }
+
+    /// The domain of its scalars; `None` for generators.
+    pub fn domain(&self) -> Option<Domain> {
+        match self {
+            Self::Scalar(domain) => Some(*domain),
+            Self::Xof => None,
+            Self::Array { element, .. } => element.domain(),
+        }
+    }
+
+    pub fn with_domain(&self, domain: Domain) -> Self {
+        match self.parts() {
+            Some((element, length)) => element.with_domain(domain).array(length),
+            None => Self::Scalar(domain),
+        }
+    }
+
+    /// The number of scalars.
+    pub fn size(&self) -> usize {
+        self.parts()
+            .map_or(1, |(element, length)| length * element.size())
+    }
+
+    /// The number of bits or prime-field elements.
+    pub fn wires(&self) -> usize {
+        self.size() * self.domain().and_then(Domain::width).unwrap_or(1) as usize
+    }
+
+    pub fn cells(&self) -> usize {
+        match self {
+            Self::Scalar(domain) if is_wide(*domain) => self.wires(),
+            Self::Scalar(_) => 1,
+            Self::Xof => SPONGE_CELLS as usize,
+            Self::Array {
+                element, length, ..
+            } => length * element.stride(),
+        }
+    }
+
+    /// The length of a row of bits, which is packed when it is the element of an array.
+    pub fn packed_bits(&self) -> Option<usize> {
+        self.parts()
+            .filter(|(element, _)| **element == Self::BIT)
+            .map(|(_, length)| length)
+    }
+
+    /// The cells that it takes as the element of an array.
+    pub fn stride(&self) -> usize {
+        self.packed_bits()
+            .map_or_else(|| self.cells(), |bits| bits.div_ceil(Cell::BITS as usize))
+    }
+
+    /// Whether it lies in memory as one cell for each scalar.
+    pub fn is_flat(&self) -> bool {
+        self.domain()
+            .is_some_and(|d| !is_wide(d) && (d != Domain::BIT || self.dimensions() < 2))
+    }
+}
+
+/// Rabin's test. Where X^(2^degree) = X, an element is a unit only if its power 2^degree − 1 is 1.
+fn is_irreducible(degree: u32, tail: u64) -> bool {
+    let ring = Domain::Binary { degree, tail };
+    let multiply = |a, b| ring.apply(Op::Mul, a, b).unwrap_or(0);
+    let frobenius = |times| (0..times).fold(2, |x, _| multiply(x, x));
+    let is_unit = |x| (0..degree).fold(1, |power, _| multiply(multiply(power, power), x)) == 1;
+    let mut divisors = (1..degree).filter(|&divisor| degree.is_multiple_of(divisor));
+    frobenius(degree) == 2 && divisors.all(|divisor| is_unit(frobenius(divisor) ^ 2))
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Scalar(Domain::Int) => write!(f, "int"),
+            Self::Scalar(Domain::BIT) => write!(f, "bit"),
+            Self::Scalar(Domain::Word(width)) => write!(f, "u{width}"),
+            Self::Scalar(Domain::Prime(prime)) => write!(f, "zp({prime})"),
+            Self::Scalar(Domain::Binary { degree, tail }) => {
+                write!(
+                    f,
+                    "gf({:#x})",
+                    (num_bigint::BigUint::from(1u8) << degree) + tail
+                )
+            }
+            Self::Xof => write!(f, "xof"),
+            Self::Array {
+                element, length, ..
+            } => write!(f, "[{element}; {length}]"),
+        }
+    }
+}

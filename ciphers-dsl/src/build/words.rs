@@ -1,0 +1,207 @@
+//! Circuits for operations on words, which are given and returned as bits, lowest first.
+
+use std::collections::VecDeque;
+
+use transom_ir::public::code::{Domain, Op};
+
+use super::{Builder, Conversion, Stage, Value};
+use crate::problem::{Result, error};
+
+type Word = Vec<Value>;
+
+impl Builder {
+    /// `op` on two words of one domain, one of which is secret or too wide for a cell.
+    pub(super) fn word_op(
+        &mut self,
+        op: Op,
+        domain: Domain,
+        a: &Value,
+        b: &Value,
+    ) -> Result<Value> {
+        let (x, y) = (self.bits(a)?, self.bits(b)?);
+        let bits = match op {
+            Op::Add => self.add(&x, &y, false)?,
+            Op::Sub => self.subtract(&x, &y)?,
+            Op::Mul if a.stage() == Stage::Const => self.multiply(&y, &x)?,
+            Op::Mul => self.multiply(&x, &y)?,
+            Op::Div | Op::Rem => {
+                let (quotient, remainder) = self.divide(&x, &y)?;
+                if op == Op::Div { quotient } else { remainder }
+            }
+            Op::Less | Op::LessOrEqual => return self.less(&x, &y, op == Op::LessOrEqual),
+            Op::Equal => {
+                let differences = self.bitwise(Op::Xor, &x, &y)?;
+                let differs = self.combine(Op::Or, Domain::BIT, differences)?;
+                return self.invert(&differs);
+            }
+            _ => self.bitwise(op, &x, &y)?,
+        };
+        self.word(domain, bits)
+    }
+
+    fn bitwise(&mut self, op: Op, a: &[Value], b: &[Value]) -> Result<Word> {
+        a.iter().zip(b).map(|(a, b)| self.gate(op, a, b)).collect()
+    }
+
+    /// Ripple-carry addition, without the last carry.
+    fn add(&mut self, a: &[Value], b: &[Value], carry: bool) -> Result<Word> {
+        let mut carry = Value::bit(carry);
+        let mut sum = Vec::with_capacity(a.len());
+        for (x, y) in a.iter().zip(b) {
+            let column = [x.clone(), y.clone(), carry.clone()];
+            sum.push(self.combine(Op::Xor, Domain::BIT, column.clone())?);
+            if sum.len() < a.len() {
+                carry = self.majority(&column)?;
+            }
+        }
+        Ok(sum)
+    }
+
+    fn subtract(&mut self, a: &[Value], b: &[Value]) -> Result<Word> {
+        let inverted = b
+            .iter()
+            .map(|bit| self.invert(bit))
+            .collect::<Result<Word>>()?;
+        self.add(a, &inverted, true)
+    }
+
+    fn less(&mut self, a: &[Value], b: &[Value], or_equal: bool) -> Result<Value> {
+        a.iter()
+            .zip(b)
+            .try_fold(Value::bit(or_equal), |borrow, (x, y)| {
+                let x = self.invert(x)?;
+                self.majority(&[x, y.clone(), borrow])
+            })
+    }
+
+    fn multiply(&mut self, a: &[Value], b: &[Value]) -> Result<Word> {
+        let mut product = vec![Value::bit(false); a.len()];
+        for (shift, bit) in b
+            .iter()
+            .enumerate()
+            .filter(|(_, bit)| !matches!(bit, Value::Const(_, 0)))
+        {
+            self.charge(a.len())?;
+            let row = self.bitwise(Op::And, a, &vec![bit.clone(); a.len() - shift])?;
+            let sum = self.add(&product[shift..], &row, false)?;
+            product.splice(shift.., sum);
+        }
+        Ok(product)
+    }
+
+    /// Restoring division. A secret zero divides into all ones and leaves the dividend.
+    fn divide(&mut self, a: &[Value], b: &[Value]) -> Result<(Word, Word)> {
+        let zeros = |count| vec![Value::bit(false); count];
+        let set: Vec<_> = (0..b.len())
+            .filter(|&i| !matches!(b[i], Value::Const(_, 0)))
+            .collect();
+        match set[..] {
+            [] => return Err(error("division by zero")),
+            [i] if b[i].stage() == Stage::Const => {
+                return Ok((
+                    [&a[i..], &zeros(i)].concat(),
+                    [&a[..i], &zeros(a.len() - i)].concat(),
+                ));
+            }
+            _ => {}
+        }
+        let divisor = [b, &zeros(1)].concat();
+        let (mut quotient, mut remainder) = (zeros(a.len()), zeros(a.len()));
+        for i in (0..a.len()).rev() {
+            self.charge(4 * a.len())?;
+            remainder.insert(0, a[i].clone());
+            quotient[i] = self.less(&divisor, &remainder, true)?;
+            remainder.pop();
+            let reduced = self.subtract(&remainder, b)?;
+            remainder = self.choose(&quotient[i], &reduced, &remainder)?;
+        }
+        Ok((quotient, remainder))
+    }
+
+    fn choose(&mut self, select: &Value, one: &[Value], zero: &[Value]) -> Result<Word> {
+        one.iter()
+            .zip(zero)
+            .map(|(one, zero)| self.mux(select, one, zero))
+            .collect()
+    }
+
+    /// A shift or rotation: wiring if the amount is constant, and otherwise a barrel shifter.
+    pub(super) fn shift(
+        &mut self,
+        op: Op,
+        domain: Domain,
+        word: &Value,
+        amount: &Value,
+    ) -> Result<Value> {
+        let mut bits = self.bits(word)?;
+        let width = bits.len() as i128;
+        let rotates = matches!(op, Op::RotateLeft | Op::RotateRight);
+        let amount = match amount {
+            Value::Public(Domain::Int, _) if rotates => {
+                let turns = self.scalar(Op::Rem, amount, &Value::int(width))?;
+                self.convert(
+                    &turns,
+                    Domain::Word(width.ilog2() + 1),
+                    Conversion::Explicit,
+                )?
+            }
+            Value::Public(Domain::Int, _) | Value::Count(_) => {
+                self.convert(amount, Domain::Word(32), Conversion::Implicit)?
+            }
+            _ => amount.clone(),
+        };
+        if amount.stage() == Stage::Const {
+            let by = amount.integer("a shift")?;
+            if by < 0 && !rotates {
+                return Err(error("a shift cannot be negative"));
+            }
+            return self.word(domain, moved(op, &bits, by));
+        }
+        let mut by = 1;
+        for select in self.bits(&amount)? {
+            if !rotates || by % width != 0 {
+                bits = self.choose(&select, &moved(op, &bits, by), &bits)?;
+            }
+            by = if rotates {
+                2 * by % width
+            } else {
+                width.min(2 * by)
+            };
+        }
+        self.word(domain, bits)
+    }
+
+    /// The number of ones in binary, from full adders.
+    pub(super) fn population(&mut self, bits: &[Value]) -> Result<Word> {
+        let mut word = Vec::new();
+        let mut column: VecDeque<_> = bits.iter().cloned().collect();
+        while !column.is_empty() {
+            let mut carries = VecDeque::new();
+            while column.len() > 1 {
+                let three = [(); 3].map(|()| column.pop_front().unwrap_or(Value::bit(false)));
+                carries.push_back(self.majority(&three)?);
+                column.push_back(self.combine(Op::Xor, Domain::BIT, three)?);
+            }
+            word.extend(std::mem::replace(&mut column, carries));
+        }
+        Ok(word)
+    }
+}
+
+fn moved(op: Op, bits: &[Value], by: i128) -> Word {
+    let width = bits.len() as i128;
+    let source = |i: i128| match op {
+        Op::ShiftLeft => i - by.min(width),
+        Op::ShiftRight => i + by.min(width),
+        Op::RotateLeft => (i - by % width).rem_euclid(width),
+        _ => (i + by % width).rem_euclid(width),
+    };
+    let bit = |i| {
+        usize::try_from(source(i))
+            .ok()
+            .and_then(|i| bits.get(i).cloned())
+    };
+    (0..width)
+        .map(|i| bit(i).unwrap_or(Value::bit(false)))
+        .collect()
+}

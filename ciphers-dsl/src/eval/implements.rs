@@ -1,0 +1,197 @@
+//! `implements`: checks on every input that two functions agree, and picks the smaller circuit.
+
+use std::sync::Arc;
+
+use transom_ir::{
+    Graph, Inputs, Node, OriginId, Phase, Program, PublicProgram, Signature, Visibility,
+};
+
+use super::{Evaluator, entry};
+use crate::build::{Builder, Type, Value};
+use crate::limits;
+use crate::module::ItemId;
+use crate::problem::{At, Result, error, reported};
+use crate::syntax::Passing;
+
+/// A function as a circuit of its own.
+struct Table {
+    parameters: Vec<Type>,
+    result: Type,
+    /// The result's bits, for each input in turn.
+    rows: Vec<u64>,
+    gates: usize,
+}
+
+fn gates(graph: &Graph) -> usize {
+    let cost = |node: &Node| match node {
+        Node::Symmetric { operands, .. } => 2 * operands.len().saturating_sub(1),
+        _ => node.operands().len().saturating_sub(1),
+    };
+    graph.iter().map(|(_, node)| cost(node)).sum()
+}
+
+impl Evaluator<'_> {
+    /// The function to inline where `item` is called on secrets.
+    pub(super) fn implementation(&mut self, item: ItemId) -> Result<ItemId> {
+        if let Some(known) = self.implementations.get(&item) {
+            return known.ok_or_else(reported);
+        }
+        // While the functions are compared, each is taken as written.
+        self.implementations.insert(item, Some(item));
+        let (frames, speculating) = (
+            std::mem::take(&mut self.frames),
+            std::mem::take(&mut self.speculating),
+        );
+        let chosen = self
+            .compare(item)
+            .map_err(|problem| self.report(problem))
+            .ok();
+        (self.frames, self.speculating) = (frames, speculating);
+        self.implementations.insert(item, chosen);
+        chosen.ok_or_else(reported)
+    }
+
+    fn compare(&mut self, item: ItemId) -> Result<ItemId> {
+        let module = self.module;
+        self.builder.charge(module.items.len() / 16)?;
+        let mut rivals = (module.items.iter().enumerate())
+            .filter_map(|(id, other)| Some((id, other.function()?.implements.as_ref()?)))
+            .filter(|(_, name)| module.find(&name.text, name.span) == Some(item))
+            .peekable();
+        let Some((_, first)) = rivals.peek() else {
+            return Ok(item);
+        };
+        let model = self.tabulate(item).at(first.span)?;
+        let mut best = (model.gates, item);
+        for (rival, claim) in rivals {
+            let table = self.tabulate(rival).at(claim.span)?;
+            let names = [rival, item].map(|id| &module.items[id].name.text);
+            let problem =
+                error(format!("`{}` does not implement `{}`", names[0], names[1])).at(claim.span);
+            if (&table.parameters, &table.result) != (&model.parameters, &model.result) {
+                return Err(problem.note("their parameters or results have different types"));
+            }
+            let width = model.result.wires().max(1);
+            let mut rows = table
+                .rows
+                .chunks(width)
+                .zip(model.rows.chunks(width))
+                .enumerate();
+            if let Some((input, (found, expected))) = rows.find(|(_, (a, b))| a != b) {
+                let mut bits = (0..).map(|bit| Value::bit(input >> bit & 1 == 1));
+                let arguments = model
+                    .parameters
+                    .iter()
+                    .map(|ty| Ok(self.builder.assemble(ty, &mut bits)?.to_string()));
+                let arguments = arguments.collect::<Result<Vec<_>>>()?.join(", ");
+                return Err([found, expected].into_iter().zip(names).try_fold(
+                    problem,
+                    |problem, (row, name)| {
+                        let result = self.builder.assemble(
+                            &model.result,
+                            &mut row.iter().map(|&bit| Value::bit(bit == 1)),
+                        );
+                        result.map(|result| problem.note(format!("{name}({arguments}) = {result}")))
+                    },
+                )?);
+            }
+            best = best.min((table.gates, rival));
+        }
+        Ok(best.1)
+    }
+
+    fn tabulate(&mut self, item: ItemId) -> Result<Table> {
+        let fresh = Builder::new(self.builder.spent);
+        let outer = std::mem::replace(&mut self.builder, fresh);
+        let shape = self.in_frame(item, None, OriginId::UNKNOWN, Self::on_secret_inputs);
+        let inner = std::mem::replace(&mut self.builder, outer);
+        self.builder.spent = inner.spent;
+        let (parameters, result) = shape?;
+        let width: usize = parameters.iter().map(Type::wires).sum();
+        self.builder
+            .charge(((inner.graph.len() / 256 + result.wires() / 4) << width) / 4)?;
+        let port = |bits| {
+            entry::port(
+                "",
+                &Type::BIT.array(bits),
+                Visibility::Secret(transom_ir::Owner::Party(0)),
+                Phase::Step,
+            )
+        };
+        let program = Program {
+            signature: Signature {
+                name: String::new(),
+                inputs: vec![port(width)?],
+                outputs: vec![port(result.wires())?],
+                cipher: None,
+            },
+            public: Arc::new(PublicProgram::passthrough(0, 0)),
+            graph: inner.graph,
+        };
+        let secret: Vec<_> = (0..1 << width)
+            .flat_map(|input| (0..width).map(move |bit| input >> bit & 1))
+            .collect();
+        let rows = program.evaluate(
+            &Inputs {
+                secret: &secret,
+                ..Inputs::default()
+            },
+            1 << width,
+        );
+        Ok(Table {
+            parameters,
+            result,
+            rows: rows.map_err(|cause| error(cause.to_string()))?,
+            gates: gates(&program.graph),
+        })
+    }
+
+    /// Builds the current frame's function, and returns the types of its parameters and result.
+    fn on_secret_inputs(&mut self) -> Result<(Vec<Type>, Type)> {
+        let (function, span) = self.function()?;
+        let unfit = |what: &str| {
+            error(format!("`implements` needs {what}")).related(span, "in this function")
+        };
+        let is_binary = |ty: &Type| ty.domain().is_some_and(|domain| domain.width().is_some());
+        let (mut types, mut width) = (Vec::new(), 0);
+        self.declare_parameters(vec![None; function.parameters.len()], |this, position| {
+            let parameter = &function.parameters[position];
+            let annotation = parameter
+                .ty
+                .as_ref()
+                .filter(|_| matches!(parameter.passing, Passing::Copy));
+            let ty = annotation
+                .map(|ty| this.ty(ty))
+                .transpose()?
+                .filter(is_binary);
+            let ty = ty.ok_or_else(|| {
+                unfit(
+                    "parameters whose types are given, as bits or words, and none `mut` or `const`",
+                )
+            })?;
+            if width + ty.wires() > limits::TABLE_BITS {
+                return Err(unfit(&format!(
+                    "to try every input, so it allows at most {} input bits",
+                    limits::TABLE_BITS
+                )));
+            }
+            let input = this.build(span, |builder| {
+                builder.secret_input(&ty, Phase::Step, width)
+            })?;
+            width += ty.wires();
+            types.push(ty);
+            Ok(input)
+        })?;
+        if types.len() != function.parameters.len() {
+            return Err(unfit("parameters without defaults"));
+        }
+        let result = self.run_body()?;
+        let ty = result
+            .ty()
+            .ok()
+            .filter(is_binary)
+            .ok_or_else(|| unfit("a result of bits or words"))?;
+        self.builder.graph.outputs = self.nodes(&result, span)?;
+        Ok((types, ty))
+    }
+}

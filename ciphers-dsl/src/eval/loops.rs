@@ -1,0 +1,374 @@
+//! Loops: unrolled where they touch secrets or are short, and otherwise public code.
+//!
+//! A `for` with constant bounds is first tried as a loop of the public program, which runs at once
+//! if it reads only constants. If that fails, perhaps because the body needs its index as a
+//! constant, it is unrolled.
+
+use transom_ir::public::code::{Domain, Op};
+
+use super::{Evaluator, Flow, expr};
+use crate::build::{Builder, Conversion, Scope, Stage, Type, Value};
+use crate::problem::{At, Result, Severity, error, reported};
+use crate::syntax::{Block, Expr, ExprKind, Name, Span, Uses};
+
+/// Loops up to this length are always unrolled.
+const SHORT: usize = 16;
+/// A loop that can return is unrolled up to this length, since a failed try could not be undone.
+const SHORT_WITH_RETURN: usize = 1024;
+/// Public loops that unroll to no more than this are unrolled, which keeps constants constant.
+const UNROLLED_WEIGHT: u64 = 1 << 14;
+
+#[derive(Clone, Copy)]
+pub(super) enum Body<'m> {
+    Block(&'m Block),
+    /// Of an array that is being built.
+    Element(&'m Expr),
+}
+
+enum Sequence {
+    Array(Value),
+    /// `length` numbers from `start`, where either is public.
+    Counted {
+        start: Value,
+        length: Value,
+    },
+}
+
+struct Loop<'m> {
+    name: &'m Name,
+    sequence: Sequence,
+    body: Body<'m>,
+    span: Span,
+}
+
+impl<'m> Loop<'m> {
+    fn uses(&self) -> Uses<'m> {
+        Uses::of(|uses| {
+            uses.declare(self.name, false);
+            match self.body {
+                Body::Block(block) => uses.block(block),
+                Body::Element(element) => uses.expr(element),
+            }
+        })
+    }
+}
+
+impl<'m> Evaluator<'m> {
+    /// [`Self::control`] for a loop. Scattered public arrays that it only reads are put into one
+    /// piece before it starts, and not on every turn.
+    fn control_loop(
+        &mut self,
+        uses: &Uses<'_>,
+        variables: &[usize],
+        span: Span,
+        write: impl FnOnce(&mut Self, &Scope) -> Result<Value>,
+    ) -> Result<Value> {
+        let mut originals = Vec::new();
+        let outcome = self.control(variables, span, |this, scope| {
+            for (name, _) in &uses.free {
+                let Some(variable) = this.local(name) else {
+                    continue;
+                };
+                let value = &this.variable(variable).value;
+                if matches!(value, Value::List(list) if !list.ragged && list.size > SHORT)
+                    && value.stage() == Stage::Public
+                {
+                    let value = value.clone();
+                    originals.push((variable, value.clone()));
+                    this.variable(variable).value =
+                        this.build(span, |builder| builder.snapshot(value))?;
+                }
+            }
+            write(this, scope)
+        });
+        for (variable, value) in originals {
+            self.variable(variable).value = value;
+        }
+        outcome
+    }
+
+    /// The latest stage among the variables that the code behind `uses` mentions.
+    fn stage_of(&mut self, uses: &Uses<'_>) -> Result<Stage> {
+        self.builder.charge(uses.free.len())?;
+        let variables: Vec<_> = uses
+            .free
+            .iter()
+            .filter_map(|(name, _)| self.local(name))
+            .collect();
+        let stages = variables
+            .into_iter()
+            .map(|variable| self.variable(variable).value.stage());
+        Ok(stages.max().unwrap_or(Stage::Const))
+    }
+
+    fn sequence(&mut self, over: &'m Expr) -> Result<Sequence> {
+        let ExprKind::Range {
+            start,
+            end,
+            inclusive,
+        } = &*over.kind
+        else {
+            let array = self.expr(over)?;
+            Builder::length(&array).at(over.span)?;
+            return Ok(Sequence::Array(array));
+        };
+        let bounds = [(self.expr(start)?, start.span), (self.expr(end)?, end.span)];
+        if let Some((bound, span)) = bounds.iter().find(|(bound, _)| bound.is_secret()) {
+            let problem = error("this loop's length depends on a secret")
+                .help("loop to a constant bound and pick the result with `select`");
+            return Err(bound.blame(problem).at(*span));
+        }
+        if bounds
+            .iter()
+            .all(|(bound, _)| bound.stage() == Stage::Const || bound.domain().is_none())
+        {
+            return Ok(Sequence::Array(expr::range(&bounds, *inclusive)?));
+        }
+        self.build(over.span, |builder| {
+            let [start, end] =
+                bounds.map(|(bound, _)| builder.convert(&bound, Domain::Int, Conversion::Explicit));
+            let (start, end) = (
+                start?,
+                builder.scalar(Op::Add, &end?, &Value::int((*inclusive).into()))?,
+            );
+            let length = builder.scalar(Op::Sub, &end, &start)?;
+            Ok(Sequence::Counted {
+                length: builder.coerce(&length, &Type::INT)?,
+                start,
+            })
+        })
+    }
+
+    /// A `for` loop, or an array comprehension with its result.
+    pub(super) fn iterate(
+        &mut self,
+        name: &'m Name,
+        over: &'m Expr,
+        body: Body<'m>,
+        span: Span,
+    ) -> Result<(Flow, Value)> {
+        let sequence = self.sequence(over)?;
+        let the_loop = &Loop {
+            name,
+            sequence,
+            body,
+            span,
+        };
+        let array = match (&the_loop.sequence, body) {
+            (Sequence::Array(array), _) if array.len() <= Some(SHORT) => {
+                return self.unroll(the_loop, array);
+            }
+            (Sequence::Array(array), _) => Some(array),
+            (_, Body::Block(_)) => None,
+            (_, Body::Element(_)) => {
+                return Err(error(
+                    "an array's length must be known at compile time, but this is public",
+                )
+                .at(over.span));
+            }
+        };
+        let uses = the_loop.uses();
+        if let Some(array) = array {
+            let stage = self.stage_of(&uses)?.max(array.stage());
+            if stage == Stage::Secret
+                || uses.emits
+                || (uses.returns && array.len() <= Some(SHORT_WITH_RETURN))
+            {
+                return self.unroll(the_loop, array);
+            }
+            if !uses.returns {
+                let run = |this: &mut Self| match this.speculate(the_loop, &this.assigned(&uses))? {
+                    Some(result) => Ok((Flow::Next, result)),
+                    None => this.unroll(the_loop, array),
+                };
+                return if stage == Stage::Const {
+                    self.isolated(run)
+                } else {
+                    run(self)
+                };
+            }
+        }
+        let variables = self.prepare(&uses, span)?;
+        Ok((Flow::Next, self.public_loop(the_loop, &variables, false)?))
+    }
+
+    fn iteration(&mut self, the_loop: &Loop<'m>, item: Value) -> Result<(Flow, Value)> {
+        self.scoped(|this| {
+            this.declare(the_loop.name, item, None);
+            match the_loop.body {
+                Body::Block(block) => Ok((this.block(block)?, Value::Nothing)),
+                Body::Element(element) => Ok((Flow::Next, this.expr(element)?)),
+            }
+        })
+    }
+
+    fn unroll(&mut self, the_loop: &Loop<'m>, array: &Value) -> Result<(Flow, Value)> {
+        let length = Builder::length(array)?;
+        let mut elements = Vec::new();
+        if let Body::Element(_) = the_loop.body {
+            elements.reserve(crate::build::check_size(length as u128).at(the_loop.span)?);
+        }
+        for position in 0..length {
+            let item = self.build(the_loop.span, |builder| builder.element(array, position))?;
+            match self.iteration(the_loop, item).at(the_loop.span)? {
+                (Flow::Return, _) => return Ok((Flow::Return, Value::Nothing)),
+                (_, Value::Nothing) => {}
+                (_, element) => elements.push(element),
+            }
+        }
+        Ok((
+            Flow::Next,
+            self.build(the_loop.span, |builder| builder.list(elements))?,
+        ))
+    }
+
+    /// `None` if the loop must be unrolled. Only the outermost try is undone.
+    fn speculate(&mut self, the_loop: &Loop<'m>, variables: &[usize]) -> Result<Option<Value>> {
+        if self.speculating && self.builder.in_region() {
+            return self.public_loop(the_loop, variables, false).map(Some);
+        }
+        let saved = variables
+            .iter()
+            .map(|&variable| self.variable(variable).value.clone())
+            .collect();
+        let mark = self
+            .builder
+            .in_region()
+            .then(|| (self.builder.label(), self.builder.scope()));
+        let speculating = std::mem::replace(&mut self.speculating, true);
+        let outcome = self.public_loop(the_loop, variables, mark.is_none());
+        self.speculating = speculating;
+        match outcome {
+            Err(problem) if problem.severity != Severity::Limit => {
+                mark.into_iter()
+                    .for_each(|(label, scope)| self.builder.rewind(label, scope));
+                self.put(variables, saved);
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+
+    fn public_loop(
+        &mut self,
+        the_loop: &Loop<'m>,
+        variables: &[usize],
+        refuse_light: bool,
+    ) -> Result<Value> {
+        let span = the_loop.span;
+        self.control_loop(&the_loop.uses(), variables, span, |this, scope| {
+            let (source, length) = this.build(span, |builder| match &the_loop.sequence {
+                Sequence::Counted { start, length } => Ok((start.clone(), length.clone())),
+                Sequence::Array(array @ Value::List(_)) => Ok((
+                    builder.snapshot(array.clone())?,
+                    Value::int(Builder::length(array)? as i128),
+                )),
+                Sequence::Array(array) => {
+                    Ok((array.clone(), Value::int(Builder::length(array)? as i128)))
+                }
+            })?;
+            let counter = this.builder.reserve(&Type::INT)?;
+            this.builder.fill(&counter, &Value::int(0))?;
+            let any = this.builder.scalar(Op::Less, &Value::int(0), &length)?;
+            let skip = (any.stage() == Stage::Public)
+                .then(|| this.builder.jump_unless(&any))
+                .transpose()?;
+            let top = this.builder.label();
+            let item = this.build(span, |builder| match source {
+                Value::Range {
+                    start, descending, ..
+                } => builder.scalar(
+                    if descending { Op::Sub } else { Op::Add },
+                    &Value::int(start),
+                    &counter,
+                ),
+                _ if source.len().is_none() => builder.scalar(Op::Add, &source, &counter),
+                _ => builder.index(&source, &counter, 0),
+            })?;
+            let (flow, element) = this.iteration(the_loop, item)?;
+            let trips = source.len().unwrap_or(0);
+            if refuse_light
+                && this.builder.reads_inputs()
+                && this.builder.weight(top).saturating_mul(trips as u64) <= UNROLLED_WEIGHT
+            {
+                return Err(reported());
+            }
+            let mut result = Value::Nothing;
+            if let Body::Element(_) = the_loop.body {
+                result = this
+                    .builder
+                    .reserve(&element.ty()?.checked_array(trips as u128, 0).at(span)?)?;
+                this.builder.fill_element(&result, &counter, &element)?;
+            }
+            this.meet(scope, variables, flow, span)?;
+            this.build(span, |builder| builder.repeat(top, &counter, &length))?;
+            skip.into_iter().for_each(|skip| this.builder.land(skip));
+            Ok(result)
+        })
+    }
+
+    pub(super) fn while_loop(&mut self, test: &'m Expr, body: &'m Block) -> Result<Flow> {
+        let uses = Uses::of(|uses| {
+            uses.expr(test);
+            uses.block(body);
+        });
+        match self.stage_of(&uses)? {
+            Stage::Const if !uses.returns && !uses.emits => {
+                self.isolated(|this| this.public_while(test, body, &uses))
+            }
+            Stage::Const | Stage::Public if !uses.emits => self.public_while(test, body, &uses),
+            _ => loop {
+                match self.while_condition(test)? {
+                    Value::Const(_, 0) => return Ok(Flow::Next),
+                    Value::Const(..) if self.block(body).at(test.span)? == Flow::Return => {
+                        return Ok(Flow::Return);
+                    }
+                    Value::Const(..) => {}
+                    _ => {
+                        let problem = error("this loop handles secrets, so its length must be known at compile time")
+                            .label("this is public")
+                            .help("move the public work into a loop of its own");
+                        return Err(problem.at(test.span));
+                    }
+                }
+            },
+        }
+    }
+
+    fn while_condition(&mut self, test: &'m Expr) -> Result<Value> {
+        self.condition(
+            test,
+            "this loop's length",
+            "loop to a constant bound and pick the result with `select`",
+        )
+    }
+
+    fn public_while(&mut self, test: &'m Expr, body: &'m Block, uses: &Uses<'_>) -> Result<Flow> {
+        let (variables, span) = (self.prepare(uses, test.span)?, test.span);
+        let mut endless = false;
+        self.control_loop(uses, &variables, span, |this, scope| {
+            let top = this.builder.label();
+            let condition = this.while_condition(test)?;
+            endless = matches!(condition, Value::Const(_, 1));
+            let condition = (!endless)
+                .then(|| this.builder.snapshot(condition))
+                .transpose()?;
+            this.meet(scope, &variables, Flow::Next, span)?;
+            let exit = condition
+                .map(|condition| this.builder.jump_unless(&condition))
+                .transpose()?;
+            let flow = this.block(body)?;
+            this.meet(scope, &variables, flow, span)?;
+            this.build(span, |builder| Ok(builder.jump_back(top)))?;
+            exit.into_iter().for_each(|exit| this.builder.land(exit));
+            Ok(Value::Nothing)
+        })?;
+        match (endless, uses.returns) {
+            (true, false) => Err(error("this loop never ends")
+                .help("leave it with `return`")
+                .at(span)),
+            (true, true) => Ok(Flow::Return),
+            (false, _) => Ok(Flow::Next),
+        }
+    }
+}

@@ -1,0 +1,317 @@
+//! Walks the syntax tree, checking it as it goes, and has a [`Builder`] carry out each operation.
+//!
+//! Calls are inlined. An error in one statement spoils the variables that it defines or assigns,
+//! and the walk goes on, so that one run reports independent mistakes together.
+
+mod call;
+mod entry;
+mod expr;
+mod implements;
+mod loops;
+mod natives;
+mod statement;
+mod stream;
+mod testing;
+
+use std::ops::Range;
+
+pub use entry::{Definition, Request, SETTINGS, compile, define};
+pub use natives::{is_native, native_names};
+use rustc_hash::FxHashMap;
+pub use testing::{Programs, check_items, run_test};
+use transom_ir::{Node, NodeId, OriginId, Phase};
+
+use crate::build::{Builder, Label, Scope, Spent, Type, Value};
+use crate::limits;
+use crate::module::{ItemId, Module};
+use crate::problem::{At, Problem, Result, Severity, error, limit, reported};
+use crate::syntax::{ItemKind, Name, Span};
+
+/// Calls named in a diagnostic.
+const SHOWN_CALLS: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Flow {
+    Next,
+    /// Every path has returned.
+    Return,
+}
+
+#[derive(Clone, Default)]
+struct Binding {
+    value: Value,
+    /// The type as annotated, which says where its indices start.
+    declared: Option<Type>,
+}
+
+struct Frame<'m> {
+    item: ItemId,
+    call: Option<Span>,
+    caller: OriginId,
+    variables: Vec<(&'m str, Binding)>,
+    /// The variables that are `mut` parameters.
+    lent: Vec<usize>,
+    result_type: Option<Type>,
+    result: Value,
+    exit: Option<Exit>,
+}
+
+/// Once a `return` depends on a public value, the rest of the function is public code, and its
+/// returns meet at the end.
+struct Exit {
+    opened: bool,
+    scope: Scope,
+    jumps: Vec<Label>,
+}
+
+struct Evaluator<'m> {
+    module: &'m Module,
+    builder: Builder,
+    frames: Vec<Frame<'m>>,
+    overrides: FxHashMap<ItemId, Value>,
+    constants: FxHashMap<ItemId, Binding>,
+    /// For a function that others implement, the one with the smallest circuit.
+    implementations: FxHashMap<ItemId, Option<ItemId>>,
+    /// The secret ports, with their scalars.
+    secrets: Vec<(Phase, Range<usize>, &'m Name)>,
+    /// Inside a stream, the type of its blocks and what this step has emitted.
+    emitted: Option<(Type, Vec<NodeId>)>,
+    /// Present in tests, which alone may run whole ciphers.
+    programs: Option<&'m Programs>,
+    /// Whether an error would only make a loop be unrolled.
+    speculating: bool,
+    depth: usize,
+    problems: Vec<Problem>,
+}
+
+impl<'m> Evaluator<'m> {
+    fn new(module: &'m Module) -> Self {
+        Self {
+            module,
+            builder: Builder::new(Spent::default()),
+            frames: Vec::new(),
+            overrides: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            implementations: FxHashMap::default(),
+            secrets: Vec::new(),
+            emitted: None,
+            programs: None,
+            speculating: false,
+            depth: 0,
+            problems: Vec::new(),
+        }
+    }
+
+    /// The outcome of a whole evaluation, with everything that went wrong on the way.
+    fn conclude<T>(&mut self, outcome: Result<T>) -> std::result::Result<T, Vec<Problem>> {
+        match outcome {
+            Ok(value) if self.problems.is_empty() => return Ok(value),
+            Ok(_) => {}
+            Err(problem) => self.report(problem),
+        }
+        Err(std::mem::take(&mut self.problems))
+    }
+
+    fn frame(&mut self) -> &mut Frame<'m> {
+        let last = self.frames.len() - 1;
+        &mut self.frames[last]
+    }
+
+    fn variable(&mut self, index: usize) -> &mut Binding {
+        &mut self.frame().variables[index].1
+    }
+
+    fn declare(&mut self, name: &'m Name, value: Value, declared: Option<Type>) {
+        self.frame()
+            .variables
+            .push((&name.text, Binding { value, declared }));
+    }
+
+    fn local(&self, name: &str) -> Option<usize> {
+        self.frames
+            .last()?
+            .variables
+            .iter()
+            .rposition(|(own, _)| *own == name)
+    }
+
+    /// Runs `body` with the variables that it declares confined to it.
+    fn scoped<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.frame().variables.len();
+        let outcome = body(self);
+        self.frame().variables.truncate(outer);
+        outcome
+    }
+
+    fn in_frame<T>(
+        &mut self,
+        item: ItemId,
+        call: Option<Span>,
+        caller: OriginId,
+        body: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        if self.frames.iter().any(|frame| frame.item == item) {
+            let name = &self.module.items[item].name.text;
+            return Err(error(format!("`{name}` depends on itself"))
+                .help("there is no recursion: use a loop"));
+        }
+        let position = self.builder.position;
+        let (variables, lent) = (Vec::new(), Vec::new());
+        self.frames.push(Frame {
+            item,
+            call,
+            caller,
+            variables,
+            lent,
+            result_type: None,
+            result: Value::Nothing,
+            exit: None,
+        });
+        let outcome = self
+            .deeper(body)
+            .map_err(|problem| self.in_call(problem, self.frames.len() - 1));
+        self.frames.pop();
+        self.builder.position = position;
+        outcome
+    }
+
+    fn deeper<T>(&mut self, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth == limits::EVALUATION_DEPTH {
+            return Err(limit(format!(
+                "calls and expressions nest more than {} levels deep",
+                limits::EVALUATION_DEPTH
+            )));
+        }
+        self.builder.charge(1)?;
+        self.depth += 1;
+        let outcome = body(self);
+        self.depth -= 1;
+        outcome
+    }
+
+    /// Runs `body`, which reads only constants, outside whatever public code is being written.
+    fn isolated<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        let region = self.builder.suspend();
+        let outcome = body(self);
+        self.builder.resume(region);
+        outcome
+    }
+
+    /// Has the builder carry out an operation that was written at `span`.
+    fn build<T>(
+        &mut self,
+        span: Span,
+        operation: impl FnOnce(&mut Builder) -> Result<T>,
+    ) -> Result<T> {
+        let &mut Frame { item, caller, .. } = self.frame();
+        self.builder.position = crate::build::Position {
+            span,
+            function: item,
+            caller,
+        };
+        operation(&mut self.builder).at(span)
+    }
+
+    fn lookup(&mut self, name: &str, span: Span) -> Result<Binding> {
+        if let Some(index) = self.local(name) {
+            let scanned = self.frame().variables.len() - index;
+            self.builder.charge(scanned / 64)?;
+            return intact(self.variable(index));
+        }
+        match self.module.find(name, span) {
+            Some(item) => self.constant(item),
+            None => Ok(Binding {
+                value: Value::Type(natives::named_type(name)?),
+                declared: None,
+            }),
+        }
+    }
+
+    fn constant(&mut self, item: ItemId) -> Result<Binding> {
+        let name = &self.module.items[item].name.text;
+        let ItemKind::Const { ty, value } = &self.module.items[item].kind else {
+            return Err(error(format!("`{name}` is not a value"))
+                .help(format!("call it, as in `{name}(...)`")));
+        };
+        if let Some(known) = self.constants.get(&item) {
+            return intact(known);
+        }
+        let speculating = std::mem::take(&mut self.speculating);
+        let outcome = self.isolated(|this| {
+            this.in_frame(item, None, OriginId::UNKNOWN, |this| {
+                let given = match this.overrides.get(&item) {
+                    Some(given) => given.clone(),
+                    None => this.expr(value)?,
+                };
+                this.bind(given, ty.as_ref(), value.span)
+            })
+        });
+        self.speculating = speculating;
+        let binding = outcome.unwrap_or_else(|problem| {
+            self.report(problem.at(value.span));
+            Binding::default()
+        });
+        intact(self.constants.entry(item).or_insert(binding))
+    }
+
+    fn in_call(&self, mut problem: Box<Problem>, frame: usize) -> Box<Problem> {
+        let Frame { item, call, .. } = &self.frames[frame];
+        if let Some(call) = call.filter(|&call| {
+            problem.span.is_some_and(|span| span != call) && problem.related.len() < SHOWN_CALLS
+        }) {
+            let name = &self.module.items[*item].name.text;
+            problem = problem.related(call, format!("in this call of `{name}`"));
+        }
+        problem
+    }
+
+    fn report(&mut self, mut problem: Box<Problem>) {
+        if problem.severity == Severity::Reported {
+            return;
+        }
+        for frame in (0..self.frames.len()).rev() {
+            problem = self.in_call(problem, frame);
+        }
+        if let Some(name) = problem.secret.and_then(|node| self.source_of(node)) {
+            problem
+                .label
+                .get_or_insert(format!("comes from `{}`", name.text));
+            problem = problem.related(name.span, "declared secret here");
+        }
+        self.problems.push(*problem);
+    }
+
+    /// A secret input that `node` depends on.
+    fn source_of(&self, mut node: NodeId) -> Option<&'m Name> {
+        let graph = &self.builder.graph;
+        while node.index() < graph.len() {
+            let operands = graph[node]
+                .list()
+                .map_or(graph[node].operands(), |list| &graph[list]);
+            node = match graph[node] {
+                Node::Input(_, slot) => {
+                    let mut ports = self
+                        .secrets
+                        .iter()
+                        .filter(|(phase, ..)| *phase == slot.phase);
+                    return Some(
+                        ports
+                            .find(|(_, scalars, _)| scalars.contains(&(slot.index as usize)))?
+                            .2,
+                    );
+                }
+                Node::State(_, register) => graph.registers.get(register as usize)?.initial,
+                _ => *operands.iter().find(|&&operand| graph.is_secret(operand))?,
+            };
+        }
+        None
+    }
+}
+
+/// A binding, unless an earlier error has spoilt it.
+fn intact(binding: &Binding) -> Result<Binding> {
+    match binding.value {
+        Value::Nothing => Err(reported()),
+        _ => Ok(binding.clone()),
+    }
+}

@@ -1,0 +1,200 @@
+//! The names that every file knows. A file's own names shadow them.
+
+use transom_ir::public::code::{Domain, Op};
+
+use super::Evaluator;
+use super::call::{Formal, arrange};
+use crate::build::{Builder, Conversion, Type, Value};
+use crate::problem::{At, Result, error};
+use crate::syntax::{Argument, Span};
+
+const TYPES: [&str; 8] = ["bit", "int", "xof", "u8", "u16", "u32", "u64", "u128"];
+
+/// Each function with its parameters. `?` marks an optional one.
+const FUNCTIONS: [(&str, &[&str]); 32] = [
+    ("uint", &["bits"]),
+    ("gf", &["polynomial"]),
+    ("zp", &["prime"]),
+    ("len", &["array"]),
+    ("reverse", &["array"]),
+    ("rotate", &["array", "by"]),
+    ("flatten", &["rows"]),
+    ("chunks", &["array", "size"]),
+    ("transpose", &["rows"]),
+    ("combinations", &["array", "size"]),
+    ("sum", &["array"]),
+    ("product", &["array"]),
+    ("all", &["bits"]),
+    ("any", &["bits"]),
+    ("count", &["bits"]),
+    ("select", &["condition", "a", "b"]),
+    ("min", &["a", "b"]),
+    ("max", &["a", "b"]),
+    ("bit_length", &["number"]),
+    ("split_le", &["words", "piece"]),
+    ("split_be", &["words", "piece"]),
+    ("join_le", &["pieces", "word"]),
+    ("join_be", &["pieces", "word"]),
+    ("shake128", &["message"]),
+    ("shake256", &["message"]),
+    ("keccak_stream", &["block"]),
+    ("draw", &["mut generator", "type"]),
+    ("aes128", &["key", "block"]),
+    ("rank", &["matrix"]),
+    (
+        "keystream",
+        &["cipher", "key", "nonce?", "counter?", "length"],
+    ),
+    (
+        "encrypted",
+        &["cipher", "key", "nonce?", "counter?", "plaintext"],
+    ),
+    (
+        "decrypted",
+        &["cipher", "key", "nonce?", "counter?", "ciphertext"],
+    ),
+];
+
+const PUBLIC_ONLY: [&str; 5] = ["shake128", "shake256", "keccak_stream", "aes128", "rank"];
+
+pub fn native_names<'a>() -> impl Iterator<Item = &'a str> {
+    TYPES.into_iter().chain(FUNCTIONS.map(|(name, _)| name))
+}
+
+pub fn is_native(name: &str) -> bool {
+    TYPES.contains(&name) || is_function(name) || word_width(name).is_some()
+}
+
+pub(super) fn is_function(name: &str) -> bool {
+    FUNCTIONS.iter().any(|(own, _)| *own == name)
+}
+
+fn word_width(name: &str) -> Option<u32> {
+    name.strip_prefix('u')
+        .filter(|digits| !digits.starts_with('0'))?
+        .parse()
+        .ok()
+}
+
+pub(super) fn named_type(name: &str) -> Result<Type> {
+    match (name, word_width(name)) {
+        ("bit", _) => Ok(Type::BIT),
+        ("int", _) => Ok(Type::INT),
+        ("xof", _) => Ok(Type::Xof),
+        (_, Some(width)) => Type::word(width.into()),
+        _ => {
+            Err(error(format!("`{name}` is not a value"))
+                .help(format!("call it, as in `{name}(...)`")))
+        }
+    }
+}
+
+fn formals(name: &str) -> Vec<Formal<'static>> {
+    let parameters = FUNCTIONS
+        .iter()
+        .filter(|(own, _)| *own == name)
+        .flat_map(|(_, parameters)| *parameters);
+    let formal = |text: &&'static str| Formal {
+        name: text.trim_start_matches("mut ").trim_end_matches('?'),
+        mutable: text.starts_with("mut "),
+        optional: text.ends_with('?'),
+    };
+    parameters.map(formal).collect()
+}
+
+impl<'m> Evaluator<'m> {
+    pub(super) fn call_native(
+        &mut self,
+        name: &str,
+        arguments: &'m [Argument],
+        span: Span,
+    ) -> Result<Value> {
+        let formals = formals(name);
+        let arguments = arrange(name, &formals, arguments)?;
+        if formals[0].name == "cipher" {
+            return self.run_cipher(name, &arguments, span);
+        }
+        let (actuals, loans) = self.actuals(&arguments)?;
+        let (mut values, spans): (Vec<_>, Vec<_>) = actuals.into_iter().flatten().unzip();
+        if let Some(position) = values
+            .iter()
+            .position(Value::is_secret)
+            .filter(|_| PUBLIC_ONLY.contains(&name))
+        {
+            let problem = error(format!(
+                "`{name}` runs in the clear, so it cannot take a secret"
+            ));
+            return Err(values[position].blame(problem).at(spans[position]));
+        }
+        let result = self.build(span, |builder| native(builder, name, &mut values, &spans))?;
+        loans
+            .iter()
+            .zip(values)
+            .try_for_each(|(loan, value)| self.repay(loan, value))?;
+        Ok(result)
+    }
+}
+
+fn native(
+    builder: &mut Builder,
+    name: &str,
+    values: &mut [Value],
+    spans: &[Span],
+) -> Result<Value> {
+    let last = spans[spans.len() - 1];
+    let number = |value: &Value| match value.number() {
+        Some(number) => Ok(number),
+        None => value.integer("this number").map(Into::into).at(last),
+    };
+    let piece = |value: &Value| match value {
+        Value::Type(Type::Scalar(domain)) if domain.width().is_some() => Ok(*domain),
+        _ => Err(value.mismatch("a type such as `bit` or `u8`").at(last)),
+    };
+    match (name, values) {
+        ("uint", [bits]) => Type::word(bits.integer("a word's width").at(last)?).map(Value::Type),
+        ("gf", [polynomial]) => Type::binary_field(&number(polynomial)?).map(Value::Type),
+        ("zp", [prime]) => Type::prime_field(&number(prime)?).map(Value::Type),
+        ("len", [Value::Range { length, .. }]) => Ok(Value::int(*length as i128)),
+        ("len", [array]) => Ok(Value::int(Builder::length(array)? as i128)),
+        ("reverse", [array]) => builder.reverse(array),
+        ("rotate", [array, by]) => builder.rotate(array, by),
+        ("flatten", [rows]) => builder.flatten(rows),
+        ("chunks", [array, size]) => {
+            builder.chunks(array, size.integer("a row's length").at(last)?)
+        }
+        ("transpose", [rows]) => builder.transpose(rows),
+        ("combinations", [array, size]) => {
+            builder.combinations(array, size.integer("the size").at(last)?)
+        }
+        ("sum", [array]) => builder.reduce(Op::Add, array),
+        ("product", [array]) => builder.reduce(Op::Mul, array),
+        ("all" | "any", [bits]) => {
+            let bits = builder.convert(bits, Domain::BIT, Conversion::Implicit)?;
+            builder.reduce(if name == "all" { Op::And } else { Op::Or }, &bits)
+        }
+        ("count", [bits]) => builder.count(bits),
+        ("select", [condition, a, b]) => builder.select(condition, a, b),
+        ("min" | "max", [a, b]) => {
+            let less = builder.order(Op::Less, a, b)?;
+            if name == "min" {
+                builder.select(&less, a, b)
+            } else {
+                builder.select(&less, b, a)
+            }
+        }
+        ("bit_length", [value]) => Ok(Value::int(number(value)?.bits().into())),
+        ("split_le" | "split_be", [words, ty]) => {
+            builder.split(words, piece(ty)?, name == "split_be")
+        }
+        ("join_le" | "join_be", [pieces, ty]) => {
+            builder.join(pieces, piece(ty)?, name == "join_be")
+        }
+        ("shake128", [message]) => builder.absorb(message, Some(168)),
+        ("shake256", [message]) => builder.absorb(message, Some(136)),
+        ("keccak_stream", [block]) => builder.absorb(block, None),
+        ("draw", [generator, Value::Type(ty)]) => builder.draw(generator, ty),
+        ("aes128", [key, block]) => builder.aes(key, block),
+        ("rank", [matrix]) => builder.rank(matrix),
+        (_, values) => Err(values[values.len() - 1].mismatch("a type").at(last)),
+    }
+}

@@ -1,0 +1,312 @@
+//! `test` blocks, and the functions with which they run whole ciphers.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use transom_ir::public::code::{Domain, WORK_LIMIT};
+use transom_ir::{BitOrder, Element, EvalError, Inputs, Mode, OriginId, Port, Program, field};
+
+use super::{Evaluator, Request, compile};
+use crate::build::{Conversion, Stage, Type, Value, check_size};
+use crate::module::{ItemId, Module};
+use crate::problem::{At, Problem, Result, error, limit, reported};
+use crate::syntax::{Argument, Block, ItemKind, Role, Span};
+
+/// The work that one run of a cipher in a test may take.
+const RUN_LIMIT: u64 = 5 * WORK_LIMIT;
+
+/// The entries that are compiled already, with their declared constants.
+pub type Programs = RefCell<FxHashMap<ItemId, Rc<Program>>>;
+
+pub fn run_test(
+    module: &Module,
+    item: ItemId,
+    body: &Block,
+    programs: &Programs,
+) -> std::result::Result<(), Vec<Problem>> {
+    let mut evaluator = Evaluator::new(module);
+    evaluator.programs = Some(programs);
+    let span = module.items[item].name.span;
+    let outcome = evaluator.in_frame(item, None, OriginId::UNKNOWN, |this| this.body(body, span));
+    evaluator.conclude(outcome.map(drop).at(span))
+}
+
+/// Checks the first file's constants and claims of `implements`, whether or not anything uses them.
+pub fn check_items(module: &Module) -> Vec<Problem> {
+    let mut evaluator = Evaluator::new(module);
+    for (id, item) in module.items_of(0) {
+        let claim = item
+            .function()
+            .and_then(|function| function.implements.as_ref());
+        let outcome = match (
+            &item.kind,
+            claim.and_then(|name| module.find(&name.text, name.span)),
+        ) {
+            (ItemKind::Const { .. }, _) => evaluator.constant(id).map(drop),
+            (_, Some(model)) => evaluator.implementation(model).map(drop),
+            _ => Ok(()),
+        };
+        outcome.unwrap_or_else(|problem| evaluator.report(problem));
+    }
+    evaluator.problems
+}
+
+fn domain(element: Element) -> Domain {
+    match element {
+        Element::Bit => Domain::BIT,
+        Element::Word(width) => Domain::Word(width),
+        Element::Prime(prime) => Domain::Prime(prime),
+    }
+}
+
+fn failure(cause: EvalError) -> Box<Problem> {
+    match &cause {
+        EvalError::Public(transom_ir::PublicError {
+            file: Some(file),
+            line: Some(line),
+            ..
+        }) => error(cause.to_string()).note(format!("raised at {file}:{line}")),
+        _ => error(cause.to_string()),
+    }
+}
+
+/// Turns bits in stream order into bits that are lowest first in each byte, and back.
+fn reorder(scalars: &mut [u64], order: BitOrder) {
+    if order == BitOrder::MsbFirst {
+        scalars.chunks_mut(8).for_each(<[u64]>::reverse);
+    }
+}
+
+impl<'m> Evaluator<'m> {
+    /// `keystream`, `encrypted` or `decrypted`, which count in bytes or in field elements.
+    pub(super) fn run_cipher(
+        &mut self,
+        name: &str,
+        arguments: &[Option<&'m Argument>],
+        span: Span,
+    ) -> Result<Value> {
+        let program = self.compiled(arguments[0], name)?;
+        let (Some(cipher), Some(output)) =
+            (&program.signature.cipher, program.signature.outputs.first())
+        else {
+            return Err(error("this is not a cipher"));
+        };
+        let (actuals, _) = self.actuals(&arguments[1..])?;
+        if let Some((_, span)) = actuals
+            .iter()
+            .flatten()
+            .find(|(value, _)| value.stage() != Stage::Const)
+        {
+            return Err(error("this must be known at compile time").at(*span));
+        }
+        let port = |name| {
+            program
+                .signature
+                .inputs
+                .iter()
+                .find(|port| port.name == name)
+        };
+        let (key, nonce) = (
+            self.port_scalars(&actuals[0], "key", port("key"))?,
+            self.port_scalars(&actuals[1], "nonce", port("nonce"))?,
+        );
+        let counter = match &actuals[2] {
+            Some((counter, span)) => counter
+                .integer("the counter")
+                .at(*span)?
+                .try_into()
+                .map_err(|_| error("a counter has 64 bits").at(*span))?,
+            None => cipher.counter_start,
+        };
+        let unit = Type::Scalar(if let Element::Prime(prime) = output.element {
+            Domain::Prime(prime)
+        } else {
+            Domain::Word(8)
+        });
+        let (data, data_span) = actuals[3].clone().unwrap_or_default();
+        let mut message = match (name, &cipher.mode) {
+            ("keystream", Mode::Block { .. }) => {
+                return Err(
+                    error("a block mode has no keystream").help("use `encrypted` and `decrypted`")
+                );
+            }
+            ("keystream", _) => vec![
+                0;
+                check_size(
+                    data.integer("the length").at(data_span)?.max(0) as u128
+                )? * unit.wires()
+            ],
+            _ => self
+                .scalars(&data, unit.domain().unwrap_or(Domain::BIT))
+                .at(data_span)?,
+        };
+        reorder(&mut message, cipher.bit_order);
+        let inputs = Inputs {
+            key: &key,
+            nonce: &nonce,
+            counter,
+            ..Inputs::default()
+        };
+        let mut result = transform(&program, &inputs, &message, name == "decrypted")?;
+        reorder(&mut result, cipher.bit_order);
+        let wire = if unit.wires() == 1 {
+            domain(output.element)
+        } else {
+            Domain::BIT
+        };
+        let ty = unit.clone().array(result.len() / unit.wires());
+        self.build(span, |builder| {
+            builder.assemble(
+                &ty,
+                &mut result
+                    .iter()
+                    .map(|&scalar| Value::Const(wire, scalar.into())),
+            )
+        })
+    }
+
+    fn compiled(&mut self, argument: Option<&Argument>, function: &str) -> Result<Rc<Program>> {
+        let programs = self
+            .programs
+            .ok_or_else(|| error(format!("`{function}` is only for tests")))?;
+        let entry = argument.and_then(|argument| {
+            self.module
+                .find(argument.value.name()?, argument.value.span)
+        });
+        let entry =
+            entry.filter(|&entry| self.module.items[entry].entry_role() == Some(Role::Cipher));
+        let entry = entry
+            .ok_or_else(|| error(format!("the first argument of `{function}` names a cipher")))?;
+        if let Some(known) = programs.borrow().get(&entry) {
+            return Ok(Rc::clone(known));
+        }
+        let program = compile(
+            self.module,
+            &Request {
+                entry,
+                defines: &[],
+                all_secret: false,
+            },
+        )
+        .map_err(|problems| {
+            self.problems.extend(problems);
+            reported()
+        })?;
+        Ok(Rc::clone(
+            programs
+                .borrow_mut()
+                .entry(entry)
+                .or_insert(Rc::new(program)),
+        ))
+    }
+
+    /// Words of any width give their bits, lowest first. `int`s adapt to `element`.
+    fn scalars(&mut self, value: &Value, element: Domain) -> Result<Vec<u64>> {
+        let binary = element
+            .width()
+            .and(value.leaf().and_then(Domain::width))
+            .is_some();
+        let value = if binary {
+            value.clone()
+        } else {
+            self.builder.convert(value, element, Conversion::Implicit)?
+        };
+        let wires = self.builder.wires(&value)?;
+        Ok(wires
+            .iter()
+            .map(|wire| {
+                if let Value::Const(_, cell) = wire {
+                    *cell as u64
+                } else {
+                    0
+                }
+            })
+            .collect())
+    }
+
+    fn port_scalars(
+        &mut self,
+        actual: &Option<(Value, Span)>,
+        name: &str,
+        port: Option<&Port>,
+    ) -> Result<Vec<u64>> {
+        let (element, expected) =
+            port.map_or((Element::Bit, 0), |port| (port.element, port.scalars()));
+        let Some((value, span)) = actual else {
+            return if expected == 0 {
+                Ok(vec![])
+            } else {
+                Err(error(format!("the argument `{name}` is missing")))
+            };
+        };
+        let scalars = self.scalars(value, domain(element)).at(*span)?;
+        let unit = if let Element::Prime(_) = element {
+            "elements"
+        } else {
+            "bits"
+        };
+        if scalars.len() != expected {
+            return Err(error(format!(
+                "this {name} has {} {unit}, but the cipher takes {expected}",
+                scalars.len()
+            ))
+            .at(*span));
+        }
+        Ok(scalars)
+    }
+}
+
+fn transform(
+    program: &Program,
+    inputs: &Inputs<'_>,
+    message: &[u64],
+    decrypt: bool,
+) -> Result<Vec<u64>> {
+    let signature = &program.signature;
+    let steps = signature.steps_for(message.len() as u64);
+    let block = vec![0; signature.public_scalars(transom_ir::Phase::Step)];
+    let mut run = program
+        .public
+        .start(inputs.nonce, inputs.counter)
+        .map_err(|cause| failure(cause.into()))?;
+    let before = run.work();
+    let work = run.step(&block).map_or(0, |_| run.work() - before) + program.graph.len() as u64 / 8;
+    if steps.saturating_mul(work) > RUN_LIMIT {
+        return Err(limit(format!(
+            "{steps} steps of this cipher are over a test's limit of {RUN_LIMIT} units of work"
+        )));
+    }
+    let Inputs {
+        key,
+        nonce,
+        counter,
+        ..
+    } = *inputs;
+    if !decrypt {
+        return program
+            .encrypt(key, nonce, counter, message)
+            .map_err(failure);
+    }
+    if !block.is_empty() {
+        return program
+            .evaluate(
+                &Inputs {
+                    public: message,
+                    ..*inputs
+                },
+                steps as usize,
+            )
+            .map_err(failure);
+    }
+    let modulus = signature
+        .outputs
+        .first()
+        .map_or(2, |port| port.element.modulus());
+    let keystream = program.evaluate(inputs, steps as usize).map_err(failure)?;
+    Ok(message
+        .iter()
+        .zip(keystream)
+        .map(|(&c, k)| field::sub(c, k, modulus))
+        .collect())
+}

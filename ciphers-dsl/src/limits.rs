@@ -1,0 +1,28 @@
+//! What keeps a mistaken or hostile file from exhausting time, memory or the stack.
+
+/// Bytes in one source file.
+pub const FILE_BYTES: u64 = 16 << 20;
+/// Files that one program may import, directly or not.
+pub const FILES: usize = 256;
+/// Brackets open at once.
+pub const BRACKETS: usize = 100;
+/// Levels in one expression, where each operator of a chain is a level.
+pub const EXPRESSION_DEPTH: u32 = 1000;
+/// Expressions, blocks and calls being evaluated at once.
+pub const EVALUATION_DEPTH: usize = 4000;
+/// The stack that is reserved for that depth.
+pub const STACK_BYTES: usize = 256 << 20;
+/// Operations and array elements that compiling one program, or running one test, may take.
+pub const STEPS: u64 = 30_000_000;
+/// Scalars in one array.
+pub const ARRAY_SIZE: usize = 1 << 22;
+pub const ARRAY_DIMENSIONS: usize = 8;
+/// Bits in a word or in a constant integer.
+pub const WORD_BITS: u32 = 4096;
+pub const NODES: usize = 1 << 23;
+/// Cells of the public program's memory.
+pub const PUBLIC_CELLS: usize = 1 << 24;
+/// Secret bits that index a table, or that an `implements` is checked on.
+pub const TABLE_BITS: usize = 16;
+/// Errors reported by one run.
+pub const ERRORS: usize = 20;

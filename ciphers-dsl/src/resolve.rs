@@ -1,0 +1,192 @@
+//! Checks that need no evaluation, so that they also cover code which nothing calls.
+
+use rustc_hash::FxHashSet;
+
+use crate::eval::{SETTINGS, is_native, native_names};
+use crate::limits;
+use crate::module::Module;
+use crate::problem::{Problem, Severity, error, quoted};
+use crate::syntax::{Function, Item, ItemKind, Name, Passing, Role, StatementKind, Uses};
+
+pub fn check(module: &Module) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    let mut errors = 0;
+    for item in &module.items {
+        let mut found = check_item(module, item);
+        found.sort_by_key(|problem| problem.span.map(|span| span.start));
+        errors += found
+            .iter()
+            .filter(|p| p.severity != Severity::Warning)
+            .count();
+        problems.extend(found);
+        if errors >= limits::ERRORS {
+            break;
+        }
+    }
+    problems
+}
+
+fn check_item(module: &Module, item: &Item) -> Vec<Problem> {
+    let mut uses = Uses::default();
+    let mut problems = Vec::new();
+    let mut streams = FxHashSet::default();
+    match &item.kind {
+        ItemKind::Use => {}
+        ItemKind::Const { ty, value } => uses.exprs(ty.iter().chain([value])),
+        ItemKind::Test(body) => uses.block(body),
+        ItemKind::Instance {
+            role,
+            base,
+            constants,
+        } => {
+            uses.exprs(constants.iter().map(|(_, value)| value));
+            problems.extend(repeated(constants.iter().map(|(name, _)| name)));
+            let kind = if *role == Role::Cipher {
+                "cipher"
+            } else {
+                "circuit"
+            };
+            problems.extend(missing(module, base, kind, |item| {
+                item.entry_role() == Some(*role)
+            }));
+        }
+        ItemKind::Function(function) => {
+            walk_function(&mut uses, function);
+            problems.extend(check_header(module, function));
+            let closing = function
+                .body
+                .iter()
+                .rev()
+                .map_while(|statement| match &statement.kind {
+                    StatementKind::Stream(stream) if function.role == Role::Cipher => {
+                        Some(stream.counter.span)
+                    }
+                    _ => None,
+                });
+            streams.extend(closing);
+        }
+    }
+    for &span in uses.streams.iter().filter(|span| !streams.contains(span)) {
+        problems.push(*error("a `stream` belongs at the end of a cipher").at(span));
+    }
+    let is_known = |name, span| module.find(name, span).is_some() || is_native(name);
+    let unknown = uses
+        .free
+        .iter()
+        .filter(|&&(name, span)| !is_known(name, span));
+    for &(name, span) in unknown.take(limits::ERRORS) {
+        let globals = module.files[span.file as usize]
+            .scope
+            .keys()
+            .map(String::as_str);
+        let candidates = uses
+            .declared
+            .iter()
+            .copied()
+            .chain(globals)
+            .chain(native_names());
+        let problem = error(format!("unknown name `{name}`")).at(span);
+        problems.push(*if uses.declared.contains(&name) {
+            problem.help("a variable lives from its declaration to the end of its block")
+        } else {
+            problem.suggest(name, candidates)
+        });
+    }
+    for &(name, span) in uses
+        .assigned
+        .iter()
+        .filter(|&&(name, span)| is_known(name, span))
+    {
+        let problem = error(format!("`{name}` cannot change")).help("copy it into a `var` first");
+        problems.push(*problem.at(span));
+    }
+    problems.extend(uses.problems);
+    problems
+}
+
+fn walk_function<'a>(uses: &mut Uses<'a>, function: &'a Function) {
+    for parameter in &function.parameters {
+        uses.declare(
+            &parameter.name,
+            !matches!(parameter.passing, Passing::Const),
+        );
+    }
+    for parameter in &function.parameters {
+        uses.exprs(parameter.ty.iter().chain(&parameter.default));
+        if let Passing::Secret(Some(owner)) = &parameter.passing
+            && owner.name() != Some("each")
+        {
+            uses.expr(owner);
+        }
+    }
+    uses.exprs(&function.result);
+    let settings = function
+        .settings
+        .iter()
+        .filter(|(name, _)| name.text != "bit_order");
+    uses.exprs(settings.map(|(_, value)| value));
+    uses.block(&function.body);
+}
+
+fn check_header(module: &Module, function: &Function) -> Vec<Problem> {
+    let mut problems = repeated(function.parameters.iter().map(|parameter| &parameter.name));
+    problems.extend(repeated(function.settings.iter().map(|(name, _)| name)));
+    if let Some(name) = &function.implements {
+        let is_helper = |item: &Item| item.function().is_some_and(|f| f.role == Role::Helper);
+        problems.extend(missing(module, name, "function", is_helper));
+    }
+    for (name, _) in &function.settings {
+        if function.role != Role::Cipher {
+            problems.push(*error("only a cipher has settings").at(name.span));
+        } else if !SETTINGS.contains(&name.text.as_str()) {
+            let problem = error(format!("unknown setting `{}`", name.text));
+            problems.push(
+                *problem
+                    .help(format!("the settings are {}", quoted(SETTINGS)))
+                    .at(name.span),
+            );
+        }
+    }
+    for parameter in &function.parameters {
+        let name = parameter.name.text.as_str();
+        let problem = match (function.role, &parameter.passing) {
+            (_, Passing::Const) | (Role::Helper, Passing::Copy | Passing::Mut) => continue,
+            (Role::Helper, _) => {
+                error("only the inputs of a cipher or circuit are `secret` or `public`")
+                    .help("remove the word: a function takes values of any stage")
+            }
+            (_, Passing::Copy | Passing::Mut) => {
+                error(format!("`{name}` must be `secret`, `public` or `const`"))
+            }
+            _ if parameter.ty.is_none() => error(format!("the input `{name}` needs a type")),
+            _ if parameter.default.is_some() => error("an input cannot have a default"),
+            (Role::Circuit, _) => continue,
+            (Role::Cipher, Passing::Secret(None)) if name == "key" => continue,
+            (Role::Cipher, Passing::Public) if name == "nonce" => continue,
+            (Role::Cipher, _) => error("a cipher's inputs are `secret key` and `public nonce`"),
+        };
+        problems.push(*problem.at(parameter.name.span));
+    }
+    problems
+}
+
+fn missing(
+    module: &Module,
+    name: &Name,
+    kind: &str,
+    fits: impl Fn(&Item) -> bool,
+) -> Option<Problem> {
+    let scope = &module.files[name.span.file as usize].scope;
+    let fitting = scope.iter().filter(|(_, id)| fits(&module.items[**id]));
+    let names: Vec<_> = fitting.map(|(name, _)| name.as_str()).collect();
+    let problem = error(format!("there is no {kind} named `{}`", name.text)).at(name.span);
+    (!names.contains(&name.text.as_str())).then(|| *problem.suggest(&name.text, names))
+}
+
+fn repeated<'a>(names: impl Iterator<Item = &'a Name>) -> Vec<Problem> {
+    let mut seen = FxHashSet::default();
+    names
+        .filter(|name| !seen.insert(name.text.as_str()))
+        .map(|name| *error(format!("`{}` appears twice", name.text)).at(name.span))
+        .collect()
+}

@@ -1,0 +1,259 @@
+//! The syntax tree.
+
+use num_bigint::BigInt;
+use transom_ir::public::code::Op;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Span {
+    pub file: u32,
+    /// The line of `start`, from 1.
+    pub line: u32,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+#[derive(Debug)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Item {
+    /// For a test, its title.
+    pub name: Name,
+    pub kind: ItemKind,
+}
+
+#[derive(Debug)]
+pub enum ItemKind {
+    Use,
+    Const {
+        ty: Option<Expr>,
+        value: Expr,
+    },
+    Test(Block),
+    Function(Function),
+    /// A cipher or circuit that is another one with other constants.
+    Instance {
+        role: Role,
+        base: Name,
+        constants: Vec<(Name, Expr)>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Helper,
+    Cipher,
+    Circuit,
+}
+
+#[derive(Debug)]
+pub struct Function {
+    pub role: Role,
+    pub parameters: Vec<Parameter>,
+    pub result: Option<Expr>,
+    pub implements: Option<Name>,
+    /// What follows a cipher's `with`.
+    pub settings: Vec<(Name, Expr)>,
+    pub body: Block,
+}
+
+#[derive(Debug)]
+pub struct Parameter {
+    pub passing: Passing,
+    pub name: Name,
+    pub ty: Option<Expr>,
+    pub default: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub enum Passing {
+    Copy,
+    Mut,
+    Const,
+    Public,
+    /// With the party that owns it.
+    Secret(Option<Box<Expr>>),
+}
+
+pub type Block = Vec<Statement>;
+
+#[derive(Debug)]
+pub struct Statement {
+    pub kind: StatementKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum StatementKind {
+    Let {
+        mutable: bool,
+        name: Name,
+        ty: Option<Expr>,
+        value: Expr,
+    },
+    Assign {
+        target: Expr,
+        op: Option<Op>,
+        value: Expr,
+    },
+    Call(Expr),
+    For {
+        name: Name,
+        over: Expr,
+        body: Block,
+    },
+    While {
+        condition: Expr,
+        body: Block,
+    },
+    If {
+        arms: Vec<(Expr, Block)>,
+        otherwise: Block,
+    },
+    Stream(Stream),
+    Emit(Expr),
+    Return(Option<Expr>),
+    Assert {
+        condition: Expr,
+        message: Option<String>,
+    },
+}
+
+#[derive(Debug)]
+pub struct Stream {
+    pub counter: Name,
+    pub range: Option<Expr>,
+    /// For a block mode, the direction and the name of the incoming block.
+    pub block: Option<(Direction, Name)>,
+    pub body: Block,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Encrypt,
+    Decrypt,
+}
+
+#[derive(Debug)]
+pub struct Expr {
+    pub kind: Box<ExprKind>,
+    pub span: Span,
+    pub depth: u32,
+    pub parenthesised: bool,
+}
+
+#[derive(Debug)]
+pub enum ExprKind {
+    Name(String),
+    Int(BigInt),
+    Bytes(Vec<u8>),
+    Array(Vec<Expr>),
+    /// `[value; length]`, which is a type if `value` is one.
+    Repeat(Expr, Expr),
+    Comprehension {
+        body: Expr,
+        name: Name,
+        over: Expr,
+    },
+    Negate(Expr),
+    Not(Expr),
+    Binary(BinaryOp, Expr, Expr),
+    Range {
+        start: Expr,
+        end: Expr,
+        inclusive: bool,
+    },
+    Index(Expr, Expr),
+    Call(Expr, Vec<Argument>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BinaryOp {
+    /// Acts element by element.
+    Each(Op),
+    Equal,
+    NotEqual,
+    Greater,
+    GreaterOrEqual,
+    Less,
+    LessOrEqual,
+    Concatenate,
+    MatrixProduct,
+}
+
+#[derive(Debug)]
+pub struct Argument {
+    pub name: Option<Name>,
+    pub mutable: bool,
+    pub value: Expr,
+}
+
+impl ExprKind {
+    pub fn children(&self) -> Vec<&Expr> {
+        match self {
+            Self::Name(_) | Self::Int(_) | Self::Bytes(_) => vec![],
+            Self::Array(items) => items.iter().collect(),
+            Self::Negate(a) | Self::Not(a) => vec![a],
+            Self::Repeat(a, b)
+            | Self::Binary(_, a, b)
+            | Self::Index(a, b)
+            | Self::Range {
+                start: a, end: b, ..
+            }
+            | Self::Comprehension {
+                over: a, body: b, ..
+            } => vec![a, b],
+            Self::Call(callee, arguments) => std::iter::once(callee)
+                .chain(arguments.iter().map(|argument| &argument.value))
+                .collect(),
+        }
+    }
+}
+
+impl Expr {
+    pub fn name(&self) -> Option<&str> {
+        match &*self.kind {
+            ExprKind::Name(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// Splits `a[i][j]` into `a` and the indices, outermost first.
+    pub fn path(&self) -> (&Expr, Vec<&Expr>) {
+        let (mut root, mut indices) = (self, Vec::new());
+        while let ExprKind::Index(array, index) = &*root.kind {
+            indices.push(index);
+            root = array;
+        }
+        indices.reverse();
+        (root, indices)
+    }
+}
+
+impl Item {
+    pub fn function(&self) -> Option<&Function> {
+        match &self.kind {
+            ItemKind::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+
+    /// `Some` for a cipher or a circuit.
+    pub fn entry_role(&self) -> Option<Role> {
+        match &self.kind {
+            ItemKind::Function(Function { role, .. }) | ItemKind::Instance { role, .. } => {
+                Some(*role).filter(|&role| role != Role::Helper)
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! Source text to a syntax tree.
+
+mod ast;
+mod lexer;
+mod uses;
+
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all)]
+    grammar,
+    "/syntax/grammar.rs"
+);
+
+use std::cell::RefCell;
+use std::convert::Infallible;
+
+pub use ast::*;
+use lalrpop_util::ParseError;
+use lexer::Token;
+use logos::Logos;
+use num_bigint::BigInt;
+pub use uses::Uses;
+
+use crate::limits;
+use crate::problem::{Problem, error};
+
+pub fn parse(file: u32, text: &str) -> Result<Vec<Item>, Vec<Problem>> {
+    let newlines = text.match_indices('\n').map(|(offset, _)| offset);
+    let context = Context {
+        file,
+        text,
+        newlines: newlines.collect(),
+        problems: RefCell::default(),
+    };
+    let tokens = context.tokens();
+    let mut items = Vec::new();
+    if context.problems.borrow().is_empty() {
+        match grammar::FileParser::new().parse(&context, tokens) {
+            Ok(parsed) => items = parsed,
+            Err(error) => context.unexpected(error),
+        }
+    }
+    let mut problems = context.problems.into_inner();
+    problems.sort_by_key(|problem| problem.span.map(|span| span.start));
+    if problems.is_empty() {
+        Ok(items)
+    } else {
+        Err(problems)
+    }
+}
+
+/// What the grammar's actions share.
+pub struct Context<'a> {
+    file: u32,
+    text: &'a str,
+    newlines: Vec<usize>,
+    problems: RefCell<Vec<Problem>>,
+}
+
+impl<'a> Context<'a> {
+    fn span(&self, start: usize, end: usize) -> Span {
+        Span {
+            file: self.file,
+            line: self.newlines.partition_point(|&newline| newline < start) as u32 + 1,
+            start: start as u32,
+            end: end as u32,
+        }
+    }
+
+    fn report(&self, problem: Box<Problem>, start: usize, end: usize) {
+        let mut problems = self.problems.borrow_mut();
+        if problems.len() < limits::ERRORS {
+            problems.push(*problem.at(self.span(start, end)));
+        }
+    }
+
+    /// The tokens, with brackets checked for balance, since the parser cannot recover from that.
+    fn tokens(&self) -> Vec<(usize, Token<'a>, usize)> {
+        let mut tokens = Vec::new();
+        let mut open = Vec::new();
+        for (token, std::ops::Range { start, end }) in Token::lexer(self.text).spanned() {
+            match token {
+                Ok(Token::Comment(_)) => continue,
+                Ok(Token::Foreign(_)) | Err(()) => self.stray(start, end),
+                Ok(Token::Open(_)) if open.len() == limits::BRACKETS => {
+                    let message = format!("more than {} brackets are open", limits::BRACKETS);
+                    self.report(error(message), start, end);
+                    return tokens;
+                }
+                Ok(Token::Open(bracket)) => open.push((bracket, start)),
+                Ok(Token::Close(bracket)) => {
+                    let problem = error(format!("this `{bracket}` closes nothing"));
+                    let problem = match open.pop() {
+                        Some(("(", _)) if bracket == ")" => None,
+                        Some(("[", _)) if bracket == "]" => None,
+                        Some(("{", _)) if bracket == "}" => None,
+                        Some((other, at)) => Some(problem.related(
+                            self.span(at, at + 1),
+                            format!("this `{other}` is still open"),
+                        )),
+                        None => Some(problem),
+                    };
+                    if let Some(problem) = problem {
+                        self.report(problem, start, end);
+                        return tokens;
+                    }
+                }
+                Ok(_) => {}
+            }
+            tokens.extend(token.map(|token| (start, token, end)));
+        }
+        if let Some((bracket, at)) = open.pop().filter(|_| self.problems.borrow().is_empty()) {
+            self.report(
+                error(format!("this `{bracket}` is never closed")),
+                at,
+                at + 1,
+            );
+        }
+        tokens
+    }
+
+    fn stray(&self, start: usize, end: usize) {
+        let text = &self.text[start..self.text.ceil_char_boundary(end)];
+        let opener = ["/*", "hex\"", "\""]
+            .into_iter()
+            .find(|o| text.starts_with(o));
+        let problem = match (text, opener) {
+            (_, Some(opener)) => error(format!("this `{opener}` is never closed")),
+            ("&&" | "||", _) => error(format!("there is no `{text}`")).help(format!(
+                "write `(a < b) {} (c < d)`: comparisons yield bits",
+                &text[1..]
+            )),
+            ("!", _) => error("there is no `!`").help("`~` inverts bits"),
+            (".", _) => error("unexpected character `.`")
+                .help("there are no fractions or methods: write `len(x)`, and `0..8` for a range"),
+            _ => error(format!("unexpected character `{}`", text.escape_debug())),
+        };
+        self.report(problem, start, start + opener.unwrap_or(text).len());
+    }
+
+    fn unexpected(&self, failure: ParseError<usize, Token<'a>, Infallible>) {
+        let (start, found, end, expected) = match failure {
+            ParseError::UnrecognizedToken { token, expected } => {
+                (token.0, Some(token.1), token.2, expected)
+            }
+            ParseError::ExtraToken { token } => (token.0, Some(token.1), token.2, vec![]),
+            ParseError::UnrecognizedEof { location, expected } => {
+                (location, None, location, expected)
+            }
+            ParseError::InvalidToken { location } => (location, None, location, vec![]),
+        };
+        let expected: Vec<_> = expected.iter().map(|each| each.trim_matches('"')).collect();
+        let text: String = self.text[start..end].chars().take(30).collect();
+        let shown = found.map_or("the end of the file".into(), |_| format!("`{text}`"));
+        let problem = error(format!("expected {}, found {shown}", phrase(&expected)));
+        let before = self.text[..start].trim_end().len();
+        let keyword =
+            !matches!(found, Some(Token::Name(_))) && text.chars().all(char::is_alphabetic);
+        let problem = match found {
+            Some(Token::Symbol("<" | "<=" | ">" | ">=" | "==" | "!=")) if expected.contains(&"+") => {
+                problem.help("comparisons do not chain, and `&` and `|` bind tighter: write `(a < b) & (b < c)`")
+            }
+            Some(Token::Mut) if self.text[..before].ends_with("let") => problem.help("`var` declares a variable that can change"),
+            _ if expected.contains(&";") && self.text[before..start].contains('\n') => {
+                problem.help("the statement before this one may lack its `;`")
+            }
+            Some(_) if keyword && expected.contains(&"name") => {
+                problem.note(format!("`{text}` is a keyword, so it cannot be a name"))
+            }
+            _ => problem,
+        };
+        self.report(problem, start, end);
+    }
+
+    fn name(&self, start: usize, text: &str, end: usize) -> Name {
+        Name {
+            text: text.to_owned(),
+            span: self.span(start, end),
+        }
+    }
+
+    fn expr(&self, start: usize, mut kind: ExprKind, end: usize) -> Expr {
+        let depths = kind.children().into_iter().map(|child| child.depth);
+        let mut depth = depths.max().unwrap_or(0) + 1;
+        if depth > limits::EXPRESSION_DEPTH {
+            let message = format!(
+                "this expression is more than {} levels deep",
+                limits::EXPRESSION_DEPTH
+            );
+            let problem =
+                error(message).help("name its parts with `let`, or use `sum` or `product`");
+            self.report(problem, start, self.text.ceil_char_boundary(start + 1));
+            (kind, depth) = (ExprKind::Array(vec![]), 1);
+        }
+        Expr {
+            kind: Box::new(kind),
+            span: self.span(start, end),
+            depth,
+            parenthesised: false,
+        }
+    }
+
+    fn number(&self, start: usize, text: &str, end: usize) -> ExprKind {
+        let digits = text.replace('_', "");
+        let (radix, digits) = match digits.split_at_checked(2) {
+            Some(("0x" | "0X", digits)) => (16, digits),
+            Some(("0b" | "0B", digits)) => (2, digits),
+            _ => (10, digits.as_str()),
+        };
+        let number = Some(digits)
+            .filter(|digits| digits.len() <= limits::WORD_BITS as usize)
+            .and_then(|digits| BigInt::parse_bytes(digits.as_bytes(), radix))
+            .filter(|number| number.bits() <= limits::WORD_BITS.into());
+        ExprKind::Int(number.unwrap_or_else(|| {
+            let help = format!(
+                "numbers look like `42`, `0x2a` or `0b10_1010`, and have at most {} bits",
+                limits::WORD_BITS
+            );
+            self.report(error("this is not a valid number").help(help), start, end);
+            BigInt::ZERO
+        }))
+    }
+
+    fn bytes(&self, start: usize, text: &str, end: usize) -> ExprKind {
+        let digits = text.replace(|c: char| c.is_whitespace() || c == '_', "");
+        ExprKind::Bytes(hex::decode(digits).unwrap_or_else(|_| {
+            let help =
+                "write two hexadecimal digits for each byte; spaces and line breaks are ignored";
+            self.report(
+                error("this is not a valid byte string").help(help),
+                start,
+                end,
+            );
+            vec![]
+        }))
+    }
+}
+
+/// The parser's list of acceptable tokens, in words.
+fn phrase(expected: &[&str]) -> String {
+    let has = |token| expected.contains(&token);
+    if has("fn") {
+        return "`fn`, `const`, `cipher`, `circuit`, `test` or `use`".into();
+    } else if has("let") {
+        return "a statement".into();
+    } else if has("number") {
+        return "an expression".into();
+    }
+    // After a whole expression any operator could follow, which is seldom what was meant.
+    let is_operator = |token: &str| {
+        token != "=" && !token.starts_with(|c: char| c.is_alphabetic() || ",;:)]{}".contains(c))
+    };
+    let words: Vec<_> = (expected.iter())
+        .filter(|token| !(has("+") && is_operator(token)))
+        .map(|&token| match token {
+            "name" => "a name".into(),
+            "text" => "text in double quotes".into(),
+            _ => format!("`{token}`"),
+        })
+        .collect();
+    match words.split_last() {
+        Some((last, [])) => last.clone(),
+        Some((last, others)) => format!("{} or {last}", others.join(", ")),
+        None => "nothing more".into(),
+    }
+}

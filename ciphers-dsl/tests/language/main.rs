@@ -1,0 +1,3 @@
+//! The language and its library, through the crate's public interface.
+
+mod vectors;

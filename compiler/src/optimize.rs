@@ -8,10 +8,13 @@ use crate::local::{self, Saturator};
 use crate::network::Network;
 use crate::{PassReport, check, linear, sums, symmetric};
 
-/// Up to this many cells, a program gets the widest search and is lowered in several forms.
-const SMALL: usize = 8_000;
-/// Beyond this many, local rewriting runs once.
-const LARGE: usize = 100_000;
+/// Sizes of a network, in operands. A tiny one is lowered in several forms, a small one gets the
+/// widest search, and a large one is not searched again after its linear layers have changed.
+const TINY: usize = 4_000;
+const SMALL: usize = 16_000;
+const LARGE: usize = 200_000;
+/// The most shapes of cone that one pass saturates.
+const SATURATIONS: usize = 300;
 
 /// One optimised form of a program, checked against its source.
 #[derive(Clone)]
@@ -25,22 +28,18 @@ pub(crate) fn forms(source: &Program, backend: Backend) -> Result<Vec<Form>, Err
     let mut draft = Draft::new(source);
     let cleaned = draft.clone();
     draft.apply("symmetric functions", symmetric::recognize);
-    let mut drafts = match backend {
-        Backend::Boolean => vec![for_boolean(draft)],
-        Backend::Tgsw if source.signature.cipher.is_some() => vec![draft],
-        Backend::Shortint | Backend::Tgsw => for_shortint(draft),
-        Backend::Clear | Backend::Bfv => vec![draft],
+    let selects_by_key = backend == Backend::Tgsw && source.signature.cipher.is_some();
+    let rewritten = match backend {
+        Backend::Boolean => for_boolean(draft),
+        Backend::Shortint | Backend::Tgsw if !selects_by_key => for_shortint(draft),
+        _ => return Ok(vec![draft.checked()?]),
     };
-    if cleaned.is_small() && matches!(backend, Backend::Boolean | Backend::Shortint) {
-        drafts.push(cleaned);
-    }
-    let mut forms: Vec<Form> = Vec::new();
-    for draft in drafts {
-        if forms.iter().all(|form| form.program.graph != draft.graph) {
-            forms.push(draft.checked()?);
-        }
-    }
-    Ok(forms)
+    let rival = (cleaned.size() <= TINY && cleaned.graph != rewritten.graph).then_some(cleaned);
+    [rewritten]
+        .into_iter()
+        .chain(rival)
+        .map(Draft::checked)
+        .collect()
 }
 
 fn for_boolean(mut draft: Draft<'_>) -> Draft<'_> {
@@ -49,17 +48,17 @@ fn for_boolean(mut draft: Draft<'_>) -> Draft<'_> {
     draft.rewrite_locally(costs);
     draft.apply("canonical sums", sums::merge);
     draft.apply_if_cheaper("linear layers", costs, linear::minimize);
-    if draft.network.cells.len() < LARGE {
+    if draft.size() < LARGE {
         draft.rewrite_locally(costs);
     }
     draft.apply("canonical sums", sums::merge);
     draft
 }
 
-fn for_shortint(mut draft: Draft<'_>) -> Vec<Draft<'_>> {
+fn for_shortint(mut draft: Draft<'_>) -> Draft<'_> {
     draft.rewrite_locally(GateCosts::SHORTINT);
     draft.apply("canonical sums", sums::merge);
-    vec![draft]
+    draft
 }
 
 /// A program on its way through the passes.
@@ -84,13 +83,12 @@ impl<'a> Draft<'a> {
         draft
     }
 
-    fn is_small(&self) -> bool {
+    fn size(&self) -> usize {
         self.network
             .cells
             .iter()
             .map(|cell| cell.operands.len())
-            .sum::<usize>()
-            <= 2 * SMALL
+            .sum()
     }
 
     fn report(&mut self, pass: &'static str, before: u64) {
@@ -131,8 +129,8 @@ impl<'a> Draft<'a> {
     }
 
     fn rewrite_locally(&mut self, costs: GateCosts) {
-        let is_small = self.is_small();
-        let mut saturator = Saturator::new(costs, if is_small { 400 } else { 200 });
+        let is_small = self.size() <= SMALL;
+        let mut saturator = Saturator::new(costs, SATURATIONS);
         self.apply_if_cheaper("resubstitution", costs, |network| {
             local::descend(&sums::split(network), costs, is_small)
         });

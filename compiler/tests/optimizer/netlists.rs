@@ -75,6 +75,14 @@ fn an_adder_takes_four_bootstraps_a_bit() {
 }
 
 #[test]
+fn an_adder_becomes_sums_and_majorities_for_shortint() {
+    let graph = optimized(&adder(16), Backend::Shortint).graph;
+    let count = |is: fn(&Node) -> bool| graph.iter().filter(|(_, node)| is(node)).count();
+    assert_eq!(count(|node| matches!(node, Node::Symmetric { .. })), 16);
+    assert_eq!(count(|node| matches!(node, Node::And(_) | Node::Mux(_))), 0);
+}
+
+#[test]
 fn a_sorting_network_for_one_output_is_a_symmetric_function() {
     let (mut aig, mut wires) = Aig::with_inputs(13);
     for end in (1..wires.len()).rev() {

@@ -14,9 +14,9 @@ fn programs() -> impl Strategy<Value = Program> {
     (kinds, any::<u64>(), 1..120usize).prop_map(|(make, seed, gates)| make(seed, gates))
 }
 
-fn simulate(plan: &Plan, program: &Program, values: &Values) -> Vec<u64> {
+fn simulate(plan: &Plan, program: &Program, values: &Values, steps: usize) -> Vec<u64> {
     let mut segment = Segment {
-        length: STEPS as u64,
+        length: steps as u64,
         streams: Vec::new(),
         public: values.public.clone(),
     };
@@ -32,15 +32,15 @@ fn simulate(plan: &Plan, program: &Program, values: &Values) -> Vec<u64> {
     plan.simulate(&segment, &secrets).unwrap()
 }
 
-fn assert_keeps_values(program: &Program, backend: Backend, optimize: bool) {
-    let values = Values::new(program, STEPS, 0);
-    let expected = program.evaluate(&values.inputs(), STEPS).unwrap();
+pub fn assert_keeps_values(program: &Program, backend: Backend, optimize: bool, steps: usize) {
+    let values = Values::new(program, steps, 0);
+    let expected = program.evaluate(&values.inputs(), steps).unwrap();
     let compiled = compiled(program, backend, optimize);
     for form in compiled.optimized.programs() {
-        assert_eq!(form.evaluate(&values.inputs(), STEPS).unwrap(), expected);
+        assert_eq!(form.evaluate(&values.inputs(), steps).unwrap(), expected);
     }
     if let Some(plan) = &compiled.plan {
-        assert_eq!(simulate(plan, program, &values), expected);
+        assert_eq!(simulate(plan, program, &values, steps), expected);
     }
 }
 
@@ -54,13 +54,18 @@ proptest! {
 
     #[test]
     fn cleaning_keeps_values(program in programs()) {
-        assert_keeps_values(&program, Backend::Clear, true);
+        assert_keeps_values(&program, Backend::Clear, true, STEPS);
     }
 
     #[test]
     fn boolean_keeps_values(program in programs()) {
-        assert_keeps_values(&program, Backend::Boolean, false);
-        assert_keeps_values(&program, Backend::Boolean, true);
+        assert_keeps_values(&program, Backend::Boolean, false, STEPS);
+        assert_keeps_values(&program, Backend::Boolean, true, STEPS);
+    }
+
+    #[test]
+    fn shortint_keeps_values(program in programs()) {
+        assert_keeps_values(&program, Backend::Shortint, true, STEPS);
     }
 
     #[test]

@@ -1,0 +1,180 @@
+//! Plans of the `tgsw` backend: their counts and refusals, and their simulation.
+
+use transom_ciphers_dsl::Source;
+use transom_costmodel::{Estimate, Profile, Scenario};
+use transom_ir::{Pipeline, Program, Segment, Stream, random};
+use transom_lowering::{Backend, Error, Options, Plan, TgswEvaluation, Uploader};
+
+const EVALUATIONS: [TgswEvaluation; 2] = [TgswEvaluation::External, TgswEvaluation::Internal];
+
+fn load(name: &str) -> Program {
+    transom_ciphers_dsl::load(name, &[]).unwrap()
+}
+
+fn parse(text: &str) -> Program {
+    let source = Source::from_text("test.tc", text).unwrap();
+    source.program(&[]).unwrap()
+}
+
+fn lower(program: &Program, tgsw_evaluation: TgswEvaluation) -> Result<Plan, Error> {
+    let is_cipher = program.signature.cipher.is_some();
+    let pipeline = Pipeline {
+        cipher: is_cipher.then(|| program.clone()),
+        workload: (!is_cipher).then(|| program.clone()),
+    };
+    let options = Options {
+        tgsw_evaluation,
+        uploader: Uploader::KeyHolder,
+        ..Options::new(Backend::Tgsw)
+    };
+    Plan::lower(&pipeline, &options)
+}
+
+fn estimate(plan: &Plan, length: u64) -> Estimate {
+    plan.estimate(Scenario { length, threads: 2 }, &Profile::reference())
+}
+
+/// The plan, as it comes back from storage, must compute what the program does.
+fn assert_simulates(program: &Program, plan: &Plan, seed: u64) {
+    const STEPS: usize = 24;
+    let plan: Plan = postcard::from_bytes(&postcard::to_stdvec(plan).unwrap()).unwrap();
+    let values = random::Values::new(program, STEPS, seed);
+    let expected = program.evaluate(&values.inputs(), STEPS).unwrap();
+    let (segment, secrets) = if program.signature.cipher.is_some() {
+        let streams = vec![Stream {
+            nonce: values.nonce,
+            ..Stream::default()
+        }];
+        let length = expected.len() as u64;
+        (
+            Segment {
+                length,
+                streams,
+                public: Vec::new(),
+            },
+            vec![values.key],
+        )
+    } else {
+        let segment = Segment {
+            length: STEPS as u64,
+            streams: Vec::new(),
+            public: values.public,
+        };
+        (segment, program.signature.deal(&values.secret))
+    };
+    assert_eq!(
+        plan.simulate(&segment, &secrets).unwrap(),
+        expected,
+        "seed {seed}"
+    );
+}
+
+/// Checks both evaluations, and returns the external products of one step.
+fn products(program: &Program) -> u64 {
+    let [external, _] = EVALUATIONS.map(|evaluation| {
+        let plan = lower(program, evaluation).unwrap();
+        assert_simulates(program, &plan, 0);
+        plan
+    });
+    let lines = external.attribution();
+    lines.iter().map(|line| line.tally.external_products).sum()
+}
+
+#[test]
+fn filip_takes_one_product_for_each_and_or_voter() {
+    for (name, expected) in [("filip_144", 63), ("filip_1216", 864), ("filip_1280", 1024)] {
+        let cipher = load(name);
+        assert_eq!(products(&cipher), expected, "{name}");
+        let estimate = estimate(&lower(&cipher, TgswEvaluation::External).unwrap(), 1000);
+        assert_eq!(
+            estimate.stages.stream.tally.external_products,
+            1000 * expected
+        );
+        assert_eq!(estimate.stages.server().tally.bootstraps, 0);
+        assert!(estimate.log2_failure <= -128.0);
+        assert!(estimate.bytes.encrypted[0] <= 1_000_000, "{name}");
+        assert!(estimate.bytes.peak_memory <= 2_500_000_000, "{name}");
+    }
+}
+
+#[test]
+fn keys_that_do_not_fit_together_are_expanded_in_turn() {
+    let constants = [("n", "20"), ("t", "10")].map(|(name, value)| (name.into(), value.into()));
+    let pipeline = Pipeline {
+        cipher: Some(load("filip_144")),
+        workload: transom_ciphers_dsl::load("threshold", &constants).ok(),
+    };
+    let plan = Plan::lower(&pipeline, &Options::new(Backend::Tgsw)).unwrap();
+    let [short, long] = [100, 1_000_000].map(|length| estimate(&plan, length));
+    assert_eq!(short.stages.stream.tally.external_products, 20 * 100 * 144);
+    assert!(long.stages.setup.tally.external_products > short.stages.setup.tally.external_products);
+    assert!(long.bytes.peak_memory < 3_000_000_000);
+    assert!(long.bytes.peak_memory as f64 <= 1.2 * short.bytes.peak_memory as f64);
+}
+
+#[test]
+fn random_programs_keep_their_meaning() {
+    let mut ciphers = 0;
+    for (seed, evaluation) in (0..120).zip(EVALUATIONS.into_iter().cycle()) {
+        let circuit = random::circuit(seed, 40);
+        assert_simulates(&circuit, &lower(&circuit, evaluation).unwrap(), seed);
+        let cipher = random::cipher(seed, 12);
+        match lower(&cipher, evaluation) {
+            Ok(plan) => {
+                assert_simulates(&cipher, &plan, seed);
+                ciphers += 1;
+            }
+            Err(error) => assert!(error.to_string().contains("feeds computed bits back")),
+        }
+    }
+    assert!(ciphers >= 20, "only {ciphers} ciphers were lowered");
+}
+
+#[test]
+fn a_comparison_has_a_diagram_of_linear_size() {
+    let circuit = parse("circuit less(secret a: u32, secret b: u32) -> bit { return a < b; }");
+    assert!(products(&circuit) <= 4 * 32);
+}
+
+#[test]
+fn a_register_that_only_moves_key_bits_is_free() {
+    let cipher = parse(
+        "cipher moving(secret key: [bit; 16], public nonce: [bit; 16]) -> bit with security = 0 {
+            var s = key;
+            stream t {
+                s = s[(5 * (0..16) + t) % 16] ^ nonce;
+                emit s[0] ^ s[1] & s[2] & s[3];
+            }
+        }",
+    );
+    assert_eq!(products(&cipher), 2);
+}
+
+#[test]
+fn public_matrices_and_indices_may_pick_computed_bits() {
+    let cipher = parse(
+        "cipher mixed(secret key: [bit; 8], public nonce: [u8; 2]) -> [bit; 2] with security = 0 {
+            stream t {
+                var g = shake128(nonce ++ [u8(t % 256)]);
+                let y = draw(mut g, [[bit; 8]; 3]) @ key;
+                emit [y[0], (key[0..4] & key[4..8])[t % 4] ^ y[1] & y[2]];
+            }
+        }",
+    );
+    assert!(products(&cipher) <= 40);
+}
+
+#[test]
+fn other_ciphers_are_refused_with_the_reason() {
+    for (name, reason) in [
+        ("kreyvium", "feeds computed bits back into its state"),
+        ("aes128", "has no network of at most"),
+        ("pasta4", "prime field"),
+    ] {
+        let refusal = lower(&load(name), TgswEvaluation::External).unwrap_err();
+        assert!(
+            matches!(&refusal, Error::Unsupported(text) if text.contains(reason)),
+            "{refusal}"
+        );
+    }
+}

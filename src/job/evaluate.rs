@@ -83,10 +83,6 @@ impl Job {
         let mut session = Session::open(self, evaluation)?;
         let binding = session.binding.clone();
         let workspace = Workspace::lock(&evaluation.result, Parts::Segments)?;
-        if let Some(evaluated) = session.already_done(&evaluation.result, shard, host) {
-            workspace.clear();
-            return Ok(evaluated);
-        }
         let segments = self.description.segments().of_shard(shard);
         let checkpoint = |segment| {
             (
@@ -100,6 +96,10 @@ impl Job {
             if workspace.finished(self, &path, &header)?.is_none() {
                 missing.push(segment);
             }
+        }
+        if let Some(evaluated) = session.already_done(&evaluation.result, shard, host) {
+            workspace.clear();
+            return Ok(evaluated);
         }
 
         let mut evaluated = session.summary(shard, host);

@@ -156,3 +156,55 @@ impl Iterator for Nonces<'_> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cipher(name: &str) -> Program {
+        let spec = format!("tests/deployment/programs.tc:{name}");
+        crate::source::load(&spec, &[]).unwrap()
+    }
+
+    /// The nonce and the counter of each segment, until the keystreams run out.
+    fn starts(cipher: &Program, scalars: u64, most: u64) -> Vec<(Vec<u64>, u64)> {
+        let mut keystreams = Keystreams::new(cipher, 0, scalars, &[7; 32]).unwrap();
+        let streams = (0..most).map_while(|segment| keystreams.stream(segment).ok());
+        streams
+            .map(|stream| (stream.nonce, stream.counter))
+            .collect()
+    }
+
+    #[test]
+    fn counter_ranges_are_disjoint_and_stop_at_the_counters_end() {
+        let cipher = cipher("counting");
+        let starts = starts(&cipher, 33, 5);
+        let counters: Vec<_> = starts.iter().map(|(_, counter)| *counter).collect();
+        assert_eq!(counters, [0, 5, 10, 0, 5]);
+        assert_eq!(starts[0].0, starts[2].0);
+        assert_ne!(starts[2].0, starts[3].0);
+        assert!(Keystreams::new(&cipher, 12, 33, &[7; 32]).is_err());
+    }
+
+    #[test]
+    fn nonces_are_valid_and_never_repeat() {
+        let cipher = cipher("rolling");
+        let starts = starts(&cipher, 10, 100);
+        assert_eq!(
+            (starts.len(), starts.iter().collect::<HashSet<_>>().len()),
+            (8, 8)
+        );
+        assert!(starts.iter().all(|(nonce, _)| nonce[0] == 0));
+        assert_eq!(
+            Keystreams::new(&cipher, 0, 10, &[0; 32])
+                .unwrap()
+                .capacity(100),
+            8
+        );
+    }
+
+    #[test]
+    fn a_cipher_without_nonce_or_counter_has_one_keystream() {
+        assert_eq!(starts(&cipher("nonceless"), 10, 3).len(), 1);
+    }
+}

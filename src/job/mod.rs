@@ -65,7 +65,7 @@ pub use segments::Shard;
 pub use slurm::Slurm;
 
 use crate::Backend;
-use crate::workload::ItemKind;
+use crate::workload::{Bloom, ItemKind};
 
 /// A folder with only public things in it: a description, the public key and the evaluation keys.
 ///
@@ -102,6 +102,11 @@ impl Job {
     /// How many independent pieces the evaluation has. More shards than this leave some empty.
     pub fn segments(&self) -> u64 {
         self.description.segments().count()
+    }
+
+    /// The filter of a `psi` job.
+    pub fn bloom(&self) -> Option<Bloom> {
+        self.description.psi().map(|psi| psi.bloom)
     }
 
     /// What the lists hold, in a `psi` job.

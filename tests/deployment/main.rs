@@ -2,4 +2,9 @@
 
 mod ballots;
 mod bloom;
+mod damage;
 mod lists;
+mod resume;
+mod roles;
+mod site;
+mod slurm;

@@ -78,10 +78,6 @@ impl Job {
         slurm.check()?;
         let session = Session::open(self, evaluation)?;
         let workspace = Workspace::lock(&evaluation.result, Parts::Shards)?;
-        if let Some(evaluated) = session.already_done(&evaluation.result, Shard::WHOLE, host) {
-            workspace.clear();
-            return Ok(evaluated);
-        }
         let array = Array {
             job: self,
             slurm,
@@ -90,6 +86,10 @@ impl Job {
         };
         array.await_earlier_tasks(progress);
         let missing = array.missing()?;
+        if let Some(evaluated) = session.already_done(&evaluation.result, Shard::WHOLE, host) {
+            workspace.clear();
+            return Ok(evaluated);
+        }
         let mut evaluated = session.summary(Shard::WHOLE, host);
         evaluated.resumed_segments -= missing
             .iter()

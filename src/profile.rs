@@ -146,9 +146,11 @@ impl Profile {
 }
 
 fn parse(bytes: &[u8]) -> Result<transom_costmodel::Profile> {
+    // A line fitted through two timings may have a coefficient just below zero.
+    const SENSIBLE: std::ops::Range<f64> = -1e-3..1e15;
     fn is_sensible(value: &Value) -> bool {
         match value {
-            Value::Number(number) => number.as_f64().is_some_and(|n| (0.0..1e15).contains(&n)),
+            Value::Number(number) => number.as_f64().is_some_and(|n| SENSIBLE.contains(&n)),
             Value::Array(values) => values.iter().all(is_sensible),
             Value::Object(fields) => fields.values().all(is_sensible),
             _ => true,

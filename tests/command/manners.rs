@@ -1,0 +1,141 @@
+//! Exit codes, refusals, and what goes to which stream.
+
+use std::process::Stdio;
+
+use crate::support::Folder;
+
+#[test]
+fn senseless_values_are_refused() {
+    let folder = Folder::new();
+    for (arguments, words) in [
+        ("cost toy.tc --length 0", "length of 0"),
+        ("cost toy.tc --length 1e30", "1e15"),
+        ("cost toy.tc --length -4", "whole number"),
+        ("cost toy.tc --threads 0", "0 threads"),
+        ("cost toy.tc --log2-failure 3", "negative power"),
+        ("cost toy.tc -O3", "as written"),
+        ("cost toy.tc --precision 0", "precision of 0"),
+        (
+            "cost toy.tc --backend boolean --precision 2",
+            "for shortint only",
+        ),
+        ("cost toy.tc --cipher toy.tc", "takes no other"),
+        ("cost toy.tc -D WARMUP=2", "WARMUP"),
+        ("cost toy.tc -D cipher.WARM_UP=2", "there is none"),
+        ("cost toy.tc --parties 3", "psi and vote only"),
+        ("cost adder.txt -D n=2", "no constant"),
+        ("cost adder.txt --cipher threshold", "not a cipher"),
+        ("cost psi --parties 3", "--max-items"),
+        (
+            "cost psi --parties 3 --threshold 0 --max-items 5",
+            "threshold of 0",
+        ),
+        (
+            "cost vote --parties 3 --threshold 4 --max-items 5",
+            "threshold of 4",
+        ),
+        (
+            "cost chacha20 --backend clear --counter 4294967295 --length 513",
+            "past the end",
+        ),
+        ("run toy.tc --counter 5", "no counter"),
+        ("run toy.tc --input kee=00", "the inputs are: key, nonce"),
+        ("run toy.tc --input key=0000", "expected 1 bytes"),
+        ("run adder.txt --input in0=4", "room for 2"),
+        ("run toy.tc --length 1e14", "of memory"),
+        ("run toy.tc --backend clear --simulate", "no plan"),
+        ("run missing.tc", "missing.tc"),
+        ("frobnicate", "frobnicate"),
+    ] {
+        folder.refuses(arguments, words);
+    }
+}
+
+#[test]
+fn errors_name_the_file_and_the_line() {
+    let folder = Folder::new();
+    folder.write(
+        "bad.tc",
+        "circuit c(secret x: bit) -> bit {\n    return y;\n}\n",
+    );
+    folder.write("bad.txt", "1 3\n2 1 1\n1 1\n\n2 1 0 1 2 FROB\n");
+    folder.write("values", "1\n2\nthree\n");
+    for (arguments, file, line) in [
+        ("check bad.tc", "bad.tc", 2),
+        ("cost bad.txt", "bad.txt", 5),
+        ("run adder.txt --input in0=@values", "values", 3),
+    ] {
+        let error = folder.refuses(arguments, file);
+        assert_eq!(
+            (&error["file"], &error["line"]),
+            (&file.into(), &line.into())
+        );
+    }
+}
+
+#[test]
+fn a_refusal_names_a_pairing_that_works() {
+    let folder = Folder::new();
+    folder.refuses(
+        "cost toy.tc --backend tgsw",
+        "it works with --backend shortint",
+    );
+    folder.refuses(
+        "cost hera5 --backend boolean",
+        "it works with --backend bfv",
+    );
+}
+
+#[test]
+fn an_output_is_never_an_input() {
+    let folder = Folder::new();
+    folder.write(
+        "main.tc",
+        "use toy;\ncircuit c(secret x: bit) -> bit { return x; }\n",
+    );
+    for arguments in [
+        "compile toy.tc -o ./toy.tc",
+        "compile main.tc:c -o toy.tc",
+        "cost threshold --cipher toy.tc --html toy.tc",
+        "run adder.txt --input in0=@toy.tc --svg toy.tc",
+    ] {
+        folder.refuses(arguments, "also an input");
+    }
+    assert_eq!(folder.read("toy.tc"), crate::support::TOY);
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let folder = Folder::new();
+    for arguments in [
+        "cost toy.tc --backend boolean",
+        "completions bash",
+        "--help",
+    ] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = folder.command(arguments);
+        let ended = command
+            .stdout(writer)
+            .stderr(Stdio::piped())
+            .output()
+            .unwrap();
+        assert!(
+            ended.status.success() && ended.stderr.is_empty(),
+            "{arguments}"
+        );
+    }
+}
+
+#[test]
+fn completions_know_the_options() {
+    let folder = Folder::new();
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(
+            folder
+                .exits(0, &format!("completions {shell}"))
+                .stdout
+                .contains("log2-failure")
+        );
+    }
+}

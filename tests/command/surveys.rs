@@ -1,0 +1,175 @@
+//! Profiles, `compare` and `sweep`.
+
+use serde_json::{Value, json};
+use transom::{Destination, Profile};
+
+use crate::support::{Folder, TOY, number};
+
+const VOTE: &str = "compare vote --parties 3 --threshold 2";
+
+fn rows<'a>(object: &'a Value, field: &str) -> &'a [Value] {
+    object[field].as_array().unwrap()
+}
+
+#[test]
+fn a_profile_changes_seconds_and_nothing_else() {
+    let folder = Folder::new();
+    let file = Destination::new(folder.path("other.json"), &[]).unwrap();
+    Profile::built_in().save(&file).unwrap();
+    let mut profile: Value = serde_json::from_str(&folder.read("other.json")).unwrap();
+    profile["machine"] = json!({"cpu": "another", "threads": 64, "build": "test"});
+    folder.write("other.json", &profile.to_string());
+
+    let cost = "cost threshold --length 1e4";
+    let (here, there) = (
+        folder.json(&format!("{cost} --threads 1")),
+        folder.json(&format!("{cost} --profile other.json")),
+    );
+    assert_eq!(
+        (&there["threads"], &there["profile"]["cpu"]),
+        (&json!(64), &json!("another"))
+    );
+    let (here, there) = (&here["predicted"]["server"], &there["predicted"]["server"]);
+    assert_eq!(here["bootstraps"], there["bootstraps"]);
+    assert!(number(&here["seconds"]) > 10.0 * number(&there["seconds"]));
+
+    for (field, value, words) in [
+        ("public_work", -1, "negative"),
+        ("format", 9, "has format 9"),
+    ] {
+        profile[field] = value.into();
+        folder.write("other.json", &profile.to_string());
+        folder.refuses(&format!("{cost} --profile other.json"), words);
+    }
+}
+
+#[test]
+fn a_broken_profile_in_the_cache_gives_way_to_the_built_in_one() {
+    let folder = Folder::new();
+    folder.write("transom/profile.json", "{");
+    assert!(
+        folder
+            .exits(0, "cost threshold")
+            .stdout
+            .contains("built-in")
+    );
+}
+
+#[test]
+fn compare_ranks_and_gives_reasons() {
+    let comparison = Folder::new().json(&format!(
+        "{VOTE} --max-items 1e5 --built-ins usual --cipher trivium"
+    ));
+    let pipelines = rows(&comparison, "pipelines");
+    assert!(pipelines.is_sorted_by_key(|entry| number(&entry["total_seconds"])));
+    let objectives = |entry: &Value| {
+        let bytes = &entry["predicted"]["bytes"];
+        [&entry["seconds"], &bytes["upload"], &bytes["peak_memory"]].map(number)
+    };
+    for entry in pipelines {
+        let own = objectives(entry);
+        let beats = |other: [f64; 3]| other != own && (0..3).all(|i| other[i] <= own[i]);
+        assert_eq!(
+            entry["pareto"],
+            !pipelines.iter().map(objectives).any(beats)
+        );
+        assert_eq!(entry["basis"], "predicted");
+    }
+    for backend in ["boolean", "shortint", "tgsw", "bfv"] {
+        assert!(
+            pipelines.iter().any(|entry| entry["backend"] == backend),
+            "{backend}"
+        );
+    }
+    let is_refused = |row: &Value| {
+        row["cipher"] == "trivium" && row["backend"] == "tgsw" && row["reason"].is_string()
+    };
+    assert!(rows(&comparison, "infeasible").iter().any(is_refused));
+}
+
+#[test]
+fn the_link_decides_and_a_weak_cipher_is_never_recommended() {
+    let folder = Folder::new();
+    let compare =
+        format!("{VOTE} --max-items 1e6 --backend shortint --built-ins usual --cipher trivium");
+    let fast = folder.json(&format!("{compare} --bandwidth 1Gbit/s"));
+    assert_eq!(fast["recommendation"]["cipher"], Value::Null);
+    let slow = folder.json(&format!("{compare} --bandwidth 10bit/s"));
+    assert_eq!(slow["pipelines"][0]["cipher"], "trivium");
+    assert_eq!(slow["recommendation"]["cipher"], "kreyvium");
+    assert!(number(&slow["pipelines"][2]["break_even"]["length"]) < 1e6);
+    folder.refuses(
+        &format!("{compare} --max-memory 1MB"),
+        "the limit is 1.00 MB",
+    );
+}
+
+#[test]
+fn samples_are_labelled_and_names_stay_text() {
+    let folder = Folder::new();
+    folder.write("=<i>.tc", TOY);
+    let compare =
+        format!("{VOTE} --max-items 2 --backend shortint --built-ins none --cipher =<i>.tc");
+    let measured = folder.json(&format!("{compare} --repeat 2 --html page.html"));
+    for entry in rows(&measured, "pipelines") {
+        assert_eq!(
+            (&entry["basis"], &entry["sample"]["correct"]),
+            (&json!("measured"), &json!(true))
+        );
+        assert!(entry["deviation"].is_number());
+    }
+    let page = folder.read("page.html");
+    assert_eq!(page.matches("<svg").count(), 3);
+    assert!(page.contains("=&lt;i&gt;.tc") && !page.contains("<i>") && !page.contains("<script"));
+    assert!(
+        folder
+            .exits(0, &format!("{compare} --csv"))
+            .stdout
+            .contains("\n'=<i>.tc,shortint,")
+    );
+}
+
+#[test]
+fn sweep_shows_cost_against_a_constant() {
+    let folder = Folder::new();
+    let sweep = "sweep toy.tc --backend boolean -O0 --vary WARM_UP=4..=12:4";
+    let object = folder.json(sweep);
+    let setups = rows(&object, "points")
+        .iter()
+        .map(|point| number(&point["predicted"]["setup"]["bootstraps"]));
+    assert_eq!(setups.collect::<Vec<_>>(), [12.0, 24.0, 36.0]);
+    assert_eq!(
+        folder
+            .exits(0, &format!("{sweep} --csv"))
+            .stdout
+            .lines()
+            .count(),
+        4
+    );
+    folder.refuses("sweep toy.tc --vary ROUNDS=1,2", "ROUNDS");
+    folder.refuses("sweep toy.tc --vary length=0,1", "length of 0");
+}
+
+#[test]
+fn sweep_has_the_published_filters_and_their_false_items() {
+    let sweep =
+        "sweep psi --parties 3 --sizing per-filter --cipher none --vary max-items=10..=1e4:x10";
+    let object = Folder::new().json(sweep);
+    let points: Vec<_> = rows(&object, "points")
+        .iter()
+        .map(|point| &point["accuracy"])
+        .collect();
+    let lengths: Vec<_> = points
+        .iter()
+        .map(|point| number(&point["filter_length"]))
+        .collect();
+    assert_eq!(lengths, [48.0, 959.0, 14_378.0, 191_702.0]);
+    assert!(points.iter().all(|point| point["recall"] == 1.0));
+    for field in ["false_items", "predicted_false_items"] {
+        assert!(
+            (number(&points[3][field]) / 595.0 - 1.0).abs() < 0.15,
+            "{}",
+            points[3]
+        );
+    }
+}

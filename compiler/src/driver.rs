@@ -35,7 +35,11 @@ pub fn compile(pipeline: &Pipeline, options: &Options) -> Result<Compiled, Error
         return Ok(candidates.swap_remove(0));
     }
     if options.backend == Backend::Bfv {
-        candidates = in_field_forms(candidates, options)?;
+        let forms = in_field_forms(candidates, options)?;
+        let trade = crate::field::Trade::among(forms.iter().map(|form| &form.optimized));
+        let mut best = cheapest(forms, options)?;
+        trade.note(&best.optimized, &mut best.plan);
+        return Ok(best);
     }
     cheapest(candidates, options)
 }

@@ -1,9 +1,82 @@
 //! Depth-aware rewriting for `bfv`.
+//!
+//! A program goes into an e-graph whole. Analyses add what rules would take too long to find
+//! (`equalities`), a few rules run for a few rounds, and two forms come out (`extract`): the
+//! shallowest, and the one with the fewest multiplications. Which is cheaper depends on the noise
+//! budget, so the driver lowers both beside the original.
 
-use transom_ir::Pipeline;
+mod chains;
+mod equalities;
+mod extract;
+mod language;
+mod trade;
+
+use std::time::Duration;
+
+use egg::{Rewrite, Runner, SimpleScheduler, rewrite};
+use transom_ir::{Pipeline, Program};
 use transom_lowering::{Error, Options};
 
+use self::extract::Goal;
+use self::language::{Expr, Import};
+pub(crate) use self::trade::Trade;
+
+/// Larger graphs are far beyond what `bfv` can run.
+const MAX_NODES: usize = 200_000;
+
+const ROUNDS: usize = 3;
+
 /// Equivalent forms of a pipeline, for the driver to lower and choose among.
-pub(crate) fn candidates(pipeline: &Pipeline, _options: &Options) -> Result<Vec<Pipeline>, Error> {
-    Ok(vec![pipeline.clone()])
+pub(crate) fn candidates(pipeline: &Pipeline, options: &Options) -> Result<Vec<Pipeline>, Error> {
+    let mut candidates = vec![pipeline.clone()];
+    if !options.optimize {
+        return Ok(candidates);
+    }
+    let [ciphers, workloads] =
+        [&pipeline.cipher, &pipeline.workload].map(|program| match program {
+            Some(program) => forms(program).map(Some),
+            None => [None, None],
+        });
+    for (cipher, workload) in ciphers.into_iter().zip(workloads) {
+        let candidate = Pipeline { cipher, workload };
+        candidate.programs().try_for_each(Program::verify)?;
+        if !candidates.contains(&candidate) {
+            candidates.push(candidate);
+        }
+    }
+    Ok(candidates)
 }
+
+fn rules() -> Vec<Rewrite<Expr, ()>> {
+    vec![
+        rewrite!("commute-sum"; "(+ ?a ?b)" => "(+ ?b ?a)"),
+        rewrite!("commute-product"; "(* ?a ?b)" => "(* ?b ?a)"),
+        rewrite!("factor-shared-operand"; "(+ (* ?a ?b) (* ?a ?c))" => "(* ?a (+ ?b ?c))"),
+        rewrite!("move-factor-past-sum"; "(* (+ (* ?a ?b) ?c) ?d)" => "(+ (* ?a ?b ?d) (* ?c ?d))"),
+    ]
+}
+
+/// The shallowest form and the most frugal, each the program itself where nothing is gained.
+fn forms(program: &Program) -> [Program; 2] {
+    let graph = &program.graph;
+    if graph.len() > MAX_NODES || !graph.registers.is_empty() {
+        return [program.clone(), program.clone()];
+    }
+    let mut import = Import::new(graph);
+    equalities::add(graph, &mut import);
+    let limit = 4 * import.egraph.total_size() + 1000;
+    let runner = Runner::default()
+        .with_egraph(import.egraph)
+        .with_scheduler(SimpleScheduler)
+        .with_iter_limit(ROUNDS)
+        .with_node_limit(limit)
+        .with_time_limit(Duration::MAX);
+    import.egraph = runner.run(&rules()).egraph;
+    [Goal::Depth, Goal::Multiplications].map(|goal| match extract::improve(graph, &import, goal) {
+        Some(graph) => program.with_graph(graph),
+        None => program.clone(),
+    })
+}
+
+#[cfg(test)]
+mod tests;

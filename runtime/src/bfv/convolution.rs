@@ -8,7 +8,7 @@
 
 use fhe_math::zq::Modulus;
 use fhe_math::zq::primes::generate_prime;
-use pulp::Arch;
+use pulp::{Arch, Simd, WithSimd};
 use tfhe_ntt::prime32::Plan;
 use transom_costmodel::bfv::{AUXILIARY_PRIME_BITS, Parameters};
 use transom_ir::field;
@@ -167,18 +167,14 @@ impl Convolver {
         let arch = Arch::new();
         for tile in 0..self.degree / TILE {
             accumulators.fill([0; TILE]);
-            arch.dispatch(
-                #[inline(always)]
-                || {
-                    for (plaintext, spread) in terms {
-                        let factors = &plaintext[prime * self.degree..].as_chunks().0[tile];
-                        let runs = &spread.residues[prime].as_chunks().0[tile * rows..];
-                        for (accumulator, run) in accumulators.iter_mut().zip(runs) {
-                            accumulate(accumulator, run, factors);
-                        }
-                    }
-                },
-            );
+            let runs = terms.iter().map(|(plaintext, spread)| Runs {
+                factors: &plaintext[prime * self.degree..].as_chunks().0[tile],
+                rows: &spread.residues[prime].as_chunks().0[tile * rows..][..rows],
+            });
+            arch.dispatch(Accumulation {
+                sums: &mut accumulators,
+                terms: &runs.collect::<Vec<_>>(),
+            });
             for (row, accumulator) in sums.chunks_exact_mut(self.degree).zip(&accumulators) {
                 for (sum, &wide) in row[tile * TILE..].iter_mut().zip(accumulator) {
                     *sum = auxiliary.finish.times(wide) as u32;
@@ -228,10 +224,43 @@ impl Convolver {
     }
 }
 
+/// One tile of one term.
+struct Runs<'a> {
+    factors: &'a [u32; TILE],
+    rows: &'a [[u32; TILE]],
+}
+
+/// Compiled once for each instruction set.
+struct Accumulation<'a> {
+    sums: &'a mut [[u64; TILE]],
+    terms: &'a [Runs<'a>],
+}
+
+impl WithSimd for Accumulation<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        // Reading several terms at once hides the latency of memory.
+        let (fours, rest) = self.terms.as_chunks::<4>();
+        for terms in fours {
+            accumulate(self.sums, terms);
+        }
+        for term in rest {
+            accumulate(self.sums, std::array::from_ref(term));
+        }
+    }
+}
+
 #[inline(always)]
-fn accumulate(sums: &mut [u64; TILE], a: &[u32; TILE], b: &[u32; TILE]) {
-    for (sum, (&a, &b)) in sums.iter_mut().zip(a.iter().zip(b)) {
-        *sum += u64::from(a) * u64::from(b);
+fn accumulate<const N: usize>(sums: &mut [[u64; TILE]], terms: &[Runs<'_>; N]) {
+    for (row, sums) in sums.iter_mut().enumerate() {
+        let runs = terms.each_ref().map(|term| (term.factors, &term.rows[row]));
+        for (index, sum) in sums.iter_mut().enumerate() {
+            for (a, b) in runs {
+                *sum += u64::from(a[index]) * u64::from(b[index]);
+            }
+        }
     }
 }
 

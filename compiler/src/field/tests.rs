@@ -1,0 +1,98 @@
+use transom_ciphers_dsl::Source;
+use transom_ir::Program;
+use transom_ir::random::{self, Values};
+
+use super::trade::measure_graph;
+use super::{chains, forms};
+
+/// The depth and the products of the shallowest form and of the most frugal, both checked against the original.
+fn sizes(program: &Program) -> [(usize, usize); 2] {
+    let values = Values::new(program, 64, 1);
+    forms(program).map(|form| {
+        form.verify().unwrap();
+        assert_eq!(
+            form.evaluate(&values.inputs(), 64),
+            program.evaluate(&values.inputs(), 64)
+        );
+        measure_graph(&form.graph)
+    })
+}
+
+fn circuit(signature: &str, body: &str) -> Program {
+    let text = format!("const F = zp(65537);\ncircuit c{signature} {{ {body} }}");
+    Source::from_text("c.tc", &text)
+        .unwrap()
+        .program(&[])
+        .unwrap()
+}
+
+#[test]
+fn addition_chains_have_their_known_lengths() {
+    for (exponent, length) in [
+        (1, 0),
+        (2, 1),
+        (15, 5),
+        (23, 6),
+        (127, 10),
+        (191, 11),
+        (379, 12),
+    ] {
+        assert_eq!(chains::shortest(exponent).unwrap().len(), length);
+    }
+}
+
+#[test]
+fn a_power_trades_depth_for_a_multiplication() {
+    let power = circuit(
+        "(secret x: F) -> F",
+        "var y = x; for i in 1..15 { y = y * x; } return y;",
+    );
+    assert_eq!(sizes(&power), [(4, 6), (5, 5)]);
+}
+
+#[test]
+fn a_chain_of_products_becomes_a_tree() {
+    let chain = circuit(
+        "(secret x: [F; 16]) -> F",
+        "var y = x[0]; for i in 1..16 { y = y * x[i]; } return y;",
+    );
+    assert_eq!(sizes(&chain), [(4, 15); 2]);
+}
+
+#[test]
+fn horners_rule_becomes_baby_and_giant_steps() {
+    let horner = circuit(
+        "(secret x: F) -> F",
+        "var y = x; for i in 1..63 { y = y * x + F(i); } return y;",
+    );
+    let [shallow, frugal] = sizes(&horner);
+    assert_eq!(shallow.0, 6);
+    assert!(frugal.1 <= 16, "{frugal:?}");
+}
+
+#[test]
+fn a_shared_factor_is_multiplied_once() {
+    let sum = circuit(
+        "(secret x: [F; 3]) -> F",
+        "return x[0] * x[1] + x[2] * x[0];",
+    );
+    assert_eq!(sizes(&sum), [(1, 1); 2]);
+}
+
+#[test]
+fn a_wide_gate_becomes_a_polynomial_of_the_sum() {
+    let parity = circuit("(secret x: [bit; 32]) -> bit", "return sum(x);");
+    let [shallow, frugal] = sizes(&parity);
+    assert_eq!(shallow.0, 5);
+    assert!(frugal.1 <= 12, "{frugal:?}");
+}
+
+#[test]
+fn random_circuits_keep_their_meaning_and_gain_no_depth() {
+    for seed in 0..100 {
+        let program = random::circuit(seed, 40);
+        let (depth, products) = measure_graph(&program.graph);
+        let [shallow, frugal] = sizes(&program);
+        assert!(shallow.0 <= depth && frugal.1 <= products, "seed {seed}");
+    }
+}

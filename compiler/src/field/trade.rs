@@ -1,0 +1,62 @@
+//! Tells the user what rewriting could trade between depth and multiplications.
+
+use transom_ir::{Graph, Pipeline};
+use transom_lowering::Plan;
+
+use super::language::{Depth, Operator};
+
+/// The depth and the ciphertext products of one block and one position.
+fn measure(pipeline: &Pipeline) -> (usize, usize) {
+    let sizes = pipeline
+        .programs()
+        .map(|program| measure_graph(&program.graph));
+    sizes.fold((0, 0), |sum, size| (sum.0 + size.0, sum.1 + size.1))
+}
+
+pub(super) fn measure_graph(graph: &Graph) -> (usize, usize) {
+    let (mut depths, mut products): (Vec<Depth>, _) = (Vec::new(), 0);
+    for (id, node) in graph.iter() {
+        let operands = node.list().map_or(node.operands(), |list| &graph[list]);
+        let operands: Vec<_> = operands
+            .iter()
+            .map(|operand| depths[operand.index()])
+            .collect();
+        let (depth, count) = Operator::of(id, node).price(&operands);
+        depths.push(depth);
+        products += count;
+    }
+    let depth = graph.roots().filter_map(|root| depths[root.index()]).max();
+    (depth.unwrap_or(0), products)
+}
+
+/// The forms of a pipeline that no other beats in both depth and multiplications.
+pub(crate) struct Trade(Vec<(usize, usize)>);
+
+impl Trade {
+    pub fn among<'a>(forms: impl Iterator<Item = &'a Pipeline>) -> Self {
+        let mut sizes: Vec<_> = forms.map(measure).collect();
+        sizes.sort_unstable();
+        sizes.dedup_by(|next, kept| next.1 >= kept.1);
+        Self(sizes)
+    }
+
+    /// Adds the trade, if there is one, to the choices of the plan for the form that was chosen.
+    pub fn note(&self, chosen: &Pipeline, plan: &mut Option<Plan>) {
+        let Some(Plan::Bfv(plan)) = plan.as_mut().filter(|_| self.0.len() > 1) else {
+            return;
+        };
+        let chosen = measure(chosen);
+        let forms = self.0.iter().map(|&(depth, products)| {
+            let mark = if (depth, products) == chosen {
+                " (chosen)"
+            } else {
+                ""
+            };
+            format!("{products} multiplications at depth {depth}{mark}")
+        });
+        plan.note(
+            "depth or multiplications",
+            forms.collect::<Vec<_>>().join(", or "),
+        );
+    }
+}

@@ -1,0 +1,137 @@
+//! What is accepted, what is refused, and what a refusal says.
+
+use transom_ir::{Pipeline, Segment};
+use transom_lowering::{Error, Options, Plan};
+
+use crate::case::{Case, TOY, built_in, estimate, parse, pipeline, threshold, tuned_for};
+
+fn refusal(pipeline: &Pipeline) -> Error {
+    Plan::lower(pipeline, &tuned_for(1)).unwrap_err()
+}
+
+#[test]
+fn many_parties_fit_after_pasta3() {
+    for (parties, memory) in [(20, 5_000_000_000), (1024, u64::MAX)] {
+        let length = 1_000_000;
+        let plan = Plan::lower(
+            &pipeline(built_in("pasta3"), threshold(parties)),
+            &tuned_for(length),
+        )
+        .unwrap();
+        let estimate = estimate(&plan, length);
+        assert!(estimate.security_bits >= 128 && estimate.noise.margin >= 0.0);
+        assert!(
+            estimate.bytes.peak_memory <= memory,
+            "{}",
+            estimate.bytes.peak_memory
+        );
+    }
+}
+
+#[test]
+fn the_depth_that_a_refusal_offers_is_the_most_that_fits() {
+    let squarings = |depth: u32| {
+        let text = format!(
+            "circuit c(secret x: zp(65537)) -> zp(65537) {{ var y = x; for i in 0..{depth} {{ y = y * y; }} return y; }}"
+        );
+        pipeline(built_in("pasta4"), parse(&text))
+    };
+    let Error::Infeasible(message) = refusal(&squarings(40)) else {
+        panic!()
+    };
+    assert!(message.contains("868 bits"), "{message}");
+    let offer = message.split("has depth ").nth(1).unwrap();
+    let depth = offer.split(' ').next().unwrap().parse().unwrap();
+    assert!(Plan::lower(&squarings(depth), &tuned_for(1)).is_ok());
+    assert!(Plan::lower(&squarings(depth + 1), &tuned_for(1)).is_err());
+}
+
+#[test]
+fn unsupported_pairings_say_why() {
+    let other_field = parse("circuit c(secret x: zp(786433)) -> zp(786433) { return x * x; }");
+    let stateful = "cipher c(secret key: [zp(65537); 1], public nonce: u8) -> [zp(65537); 1] {
+        var s = key; stream i { s = s * s + key; emit s; } }";
+    for (pipeline, reason) in [
+        (pipeline(built_in("trivium"), None), "--backend shortint"),
+        (
+            pipeline(parse(&TOY.replace("65537", "65539")), None),
+            "no SIMD slots",
+        ),
+        (pipeline(parse(TOY), other_field), "one plaintext modulus"),
+        (pipeline(parse(stateful), None), "secret state"),
+    ] {
+        assert!(
+            matches!(refusal(&pipeline), Error::Unsupported(message) if message.contains(reason)),
+            "{reason}"
+        );
+    }
+}
+
+#[test]
+fn a_stricter_failure_bound_leaves_less_margin_or_takes_more_modulus() {
+    let headroom = |log2_failure| {
+        let options = Options {
+            log2_failure,
+            ..tuned_for(1)
+        };
+        let estimate = estimate(
+            &Plan::lower(&pipeline(None, threshold(5)), &options).unwrap(),
+            1,
+        );
+        let modulus = estimate
+            .parameters
+            .iter()
+            .find(|entry| entry.0 == "modulus_bits")
+            .unwrap()
+            .1;
+        estimate.noise.margin - modulus as f64
+    };
+    assert!(headroom(-1e9) < headroom(-20.0));
+}
+
+#[test]
+fn inputs_that_do_not_fit_are_errors() {
+    let pipeline = pipeline(parse(TOY), threshold(3));
+    let plan = Plan::lower(&pipeline, &tuned_for(10)).unwrap();
+    let damages: [fn(&mut Segment, &mut Vec<Vec<u64>>); 8] = [
+        |segment, _| segment.length = u64::MAX,
+        |segment, _| segment.public.push(1),
+        |segment, _| segment.streams.truncate(2),
+        |segment, _| segment.streams[1].ciphertext = None,
+        |segment, _| segment.streams[1].nonce.clear(),
+        |segment, _| segment.streams[2].ciphertext.as_mut().unwrap()[0] = 65537,
+        |_, secrets| secrets[0][0] = 65537,
+        |_, secrets| secrets[2].push(0),
+    ];
+    for damage in damages {
+        let mut case = Case::random(&pipeline, &plan, 10);
+        damage(&mut case.segment, &mut case.secrets);
+        assert!(plan.simulate(&case.segment, &case.secrets).is_err());
+    }
+}
+
+#[test]
+fn a_stored_plan_runs_and_an_insecure_one_is_rejected() {
+    let pipeline = pipeline(parse(TOY), threshold(3));
+    let Plan::Bfv(plan) = Plan::lower(&pipeline, &tuned_for(10)).unwrap() else {
+        panic!()
+    };
+    let bytes = postcard::to_stdvec(&plan).unwrap();
+    let stored = Plan::Bfv(postcard::from_bytes(&bytes).unwrap());
+    let case = Case::random(&pipeline, &stored, 10);
+    assert_eq!(
+        stored.simulate(&case.segment, &case.secrets).unwrap(),
+        case.expected
+    );
+
+    let mut parameters = *plan.parameters();
+    let rest = bytes
+        .strip_prefix(&postcard::to_stdvec(&parameters).unwrap()[..])
+        .unwrap();
+    parameters.limbs += 20;
+    let forged = [&postcard::to_stdvec(&parameters).unwrap(), rest].concat();
+    let error = Plan::Bfv(postcard::from_bytes(&forged).unwrap())
+        .verify()
+        .unwrap_err();
+    assert!(error.to_string().contains("secure"), "{error}");
+}

@@ -1,0 +1,101 @@
+//! Workloads, with direct inputs and after a cipher.
+
+use transom_ir::{Pipeline, random};
+use transom_lowering::{Objective, Options, Plan};
+
+use crate::case::{Case, TOY, built_in, choice, estimate, parse, pipeline, threshold, tuned_for};
+
+fn check(pipeline: &Pipeline, options: &Options, length: impl Fn(usize) -> usize) -> Plan {
+    let plan = Plan::lower(pipeline, options).unwrap();
+    let case = Case::random(pipeline, &plan, length(plan.batch_length() as usize));
+    assert_eq!(
+        plan.simulate(&case.segment, &case.secrets).unwrap(),
+        case.expected
+    );
+    plan
+}
+
+#[test]
+fn random_circuits_agree_with_the_clear() {
+    for seed in 0..60 {
+        let options = Options {
+            optimize: seed % 3 > 0,
+            ..tuned_for(1)
+        };
+        check(&pipeline(None, random::circuit(seed, 14)), &options, |_| 50);
+    }
+}
+
+#[test]
+fn random_circuits_agree_after_a_cipher_across_batches() {
+    for seed in 0..6 {
+        let minimize = [Objective::Time, Objective::Upload][seed as usize % 2];
+        let options = Options {
+            minimize,
+            ..tuned_for(1 << (6 * seed))
+        };
+        let length = |batch| if batch < 30_000 { batch + 11 } else { 101 };
+        check(
+            &pipeline(parse(TOY), random::circuit(seed, 8)),
+            &options,
+            length,
+        );
+    }
+}
+
+#[test]
+fn field_workloads_take_public_inputs_matrices_and_indices() {
+    let workload = parse(
+        "const F = zp(65537);
+        circuit c(secret x: [F; 4], secret y: F, public m: [[F; 4]; 2], public at: uint(2)) -> [F; 3] {
+            return (m @ x) * y ++ [x[int(at)] - m[1][1]];
+        }",
+    );
+    for cipher in [None, Some(parse(TOY))] {
+        check(
+            &pipeline(cipher, workload.clone()),
+            &tuned_for(1),
+            |batch| batch + 2,
+        );
+    }
+}
+
+#[test]
+fn a_threshold_has_logarithmic_depth() {
+    for (parties, depth) in [(2, 1), (3, 2), (12, 4), (16, 4), (20, 5), (100, 7)] {
+        let plan = check(&pipeline(None, threshold(parties)), &tuned_for(1), |_| 300);
+        assert_eq!(
+            estimate(&plan, 1).stages.workload.tally.depth,
+            depth,
+            "{parties} parties"
+        );
+    }
+}
+
+#[test]
+fn bits_share_a_word_to_shrink_the_upload() {
+    let options = Options {
+        minimize: Objective::Upload,
+        ..tuned_for(100_000_000)
+    };
+    let plan = check(
+        &pipeline(built_in("pasta4"), threshold(3)),
+        &options,
+        |_| 333,
+    );
+    assert!(choice(&plan, "layout").ends_with("4 positions in each word"));
+    assert!(plan.arranged_length(1, options.length) * 17 <= options.length * 5);
+}
+
+#[test]
+fn a_large_filter_uploads_less_than_direct_encryption() {
+    let length = 2_396_265;
+    let lower = |cipher| Plan::lower(&pipeline(cipher, threshold(3)), &tuned_for(length)).unwrap();
+    let (direct, transciphered) = (lower(None), lower(Some(built_in("pasta3"))));
+    let data = transciphered.arranged_length(1, length) * 17 / 8;
+    assert!(data as f64 <= 17.2 * length as f64 / 8.0);
+    assert!(
+        data + estimate(&transciphered, length).bytes.encrypted[0]
+            < estimate(&direct, length).bytes.encrypted[0]
+    );
+}

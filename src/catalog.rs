@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::language as dsl;
 use rayon::prelude::*;
 use serde::Serialize;
+use transom_ciphers_dsl as dsl;
 use transom_ir::{self as ir, Element, Port, Program};
 
 use crate::page::{Cell, Page, Sheet};

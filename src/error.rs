@@ -5,8 +5,8 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::language::{Diagnostic, Diagnostics};
 use crate::workload::InputError;
+use transom_ciphers_dsl::{Diagnostic, Diagnostics};
 use transom_ir::{EvalError, PublicError};
 
 /// The result of anything that bad input can stop.

@@ -34,7 +34,6 @@ mod error;
 mod host;
 mod inputs;
 pub mod job;
-mod language;
 mod options;
 mod output;
 mod packing;

@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::language as dsl;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use transom_ciphers_dsl as dsl;
 use transom_ir::{Pipeline, Program, netlist};
 
 use crate::options::NO_CIPHER;

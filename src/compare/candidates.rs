@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::language as dsl;
 use rayon::iter::Either;
 use rayon::prelude::*;
+use transom_ciphers_dsl as dsl;
 use transom_ir::{self as ir, Program};
 
 use super::{BuiltIns, CompareOptions, Infeasible};

@@ -273,6 +273,14 @@ impl Eval {
         evaluation.round = self.round.unwrap_or_default();
         evaluation.inputs = self.inputs;
         let shard = self.shard.unwrap_or(Shard::WHOLE);
+        let shards = u64::from(self.slurm.unwrap_or(shard.count()));
+        if shards > job.segments() {
+            console.note(format!(
+                "only {} of the {shards} shards can have work, one segment each; \
+                 `keygen --segment-length` cuts a job finer",
+                job.segments()
+            ));
+        }
         let evaluated = match self.slurm {
             None => job.evaluate(&evaluation, shard, &host, console.progress())?,
             Some(shards) => {

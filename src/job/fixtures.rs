@@ -1,6 +1,7 @@
 //! Files of format version 1, which every later Transom must still read.
 //!
-//! Evaluation keys are too large to keep, so each is made again from the seed, for the stored plan.
+//! Only small files are kept. A large key is made again from the seed, and must then have the
+//! digest that the stored description names.
 //! `cargo test --lib write_fixtures -- --ignored` rewrites the files. That hides a break in the
 //! format: once a version is released, add a folder for the next one instead.
 
@@ -18,10 +19,13 @@ use crate::workload::{List, ListOptions, Shape, Sizing};
 use crate::{Backend, Host, Options, Pipeline, Task};
 
 const SEED: u64 = 1;
-/// One with counter ranges, and one with a nonce for each segment.
-const PIPELINES: [(Backend, &str); 2] = [
+const LARGEST_FILE: u64 = 48 << 10;
+/// `rolling` takes a nonce for each segment, and the others take counter ranges.
+const PIPELINES: [(Backend, &str); 4] = [
     (Backend::Shortint, "counting"),
     (Backend::Boolean, "rolling"),
+    (Backend::Tgsw, "counting"),
+    (Backend::Bfv, "affine"),
 ];
 const LISTS: [&str; 2] = ["192.0.2.1\n2001:DB8:0::1\n", "2001:db8::1\n192.0.2.2\n"];
 
@@ -58,48 +62,60 @@ fn decrypt(job: &Job, secret: &Path, result: PathBuf, output: &Path) -> Vec<u8> 
     fs::read(output).unwrap()
 }
 
-/// A copy of a stored job, with its evaluation keys.
-fn complete(stored: &Path, copy: &Path) -> Job {
-    fs::create_dir(copy).unwrap();
-    for name in [DESCRIPTION, PUBLIC_KEY] {
-        fs::copy(stored.join(name), copy.join(name)).unwrap();
+/// Copies the stored files, and makes the keys that were too large to store.
+fn restore(stored: &Path, copy: &Path) -> Job {
+    fs::create_dir(copy.join("job")).unwrap();
+    for name in files().filter(|name| stored.join(name).exists()) {
+        fs::copy(stored.join(&name), copy.join(&name)).unwrap();
     }
-    let job = Job::open(copy).unwrap();
+    let job = Job::open(copy.join("job")).unwrap();
     let mut random = Randomness::from_seed(SEED);
     assert_eq!(random.next_u64(), job.bloom().unwrap().seed);
     let keys = generate_keys(&job.description, &mut random, &Host::default()).unwrap();
-    let mut file =
-        Writer::create(&copy.join(EVALUATION_KEYS), Kind::EvaluationKeys, job.id).unwrap();
-    file.frame(&keys.evaluation).unwrap();
-    file.finish().unwrap();
+    for (path, kind, key) in [
+        (copy.join("secret"), Kind::SecretKey, &*keys.secret),
+        (job.folder.join(PUBLIC_KEY), Kind::PublicKey, &keys.public),
+        (
+            job.folder.join(EVALUATION_KEYS),
+            Kind::EvaluationKeys,
+            &keys.evaluation,
+        ),
+    ] {
+        if !path.exists() {
+            let mut file = Writer::create(&path, kind, job.id).unwrap();
+            file.frame(key).unwrap();
+            file.finish().unwrap();
+        }
+    }
     job
+}
+
+fn files() -> impl Iterator<Item = PathBuf> {
+    let public = [DESCRIPTION, PUBLIC_KEY, EVALUATION_KEYS].map(|name| Path::new("job").join(name));
+    let others = ["secret", "upload1", "result", "output"].map(PathBuf::from);
+    public.into_iter().chain(others)
 }
 
 #[test]
 fn version_1_files_still_work() {
     for (backend, _) in PIPELINES {
         let scratch = tempfile::tempdir().unwrap();
-        let (old, new) = (
-            |name| folder(backend).join(name),
-            |name| scratch.path().join(name),
-        );
-        let job = complete(&old("job"), &new("job"));
-        assert_eq!(
-            job.matches(&old("output"), &list(1)).unwrap(),
-            ["2001:db8::1"]
-        );
-        let output = fs::read(old("output")).unwrap();
-        assert_eq!(
-            decrypt(&job, &old("secret"), old("result"), &new("output")),
-            output
-        );
+        let path = |name| scratch.path().join(name);
+        let job = restore(&folder(backend), scratch.path());
+        let shared = job.matches(&path("output"), &list(1)).unwrap();
+        assert_eq!(shared, ["2001:db8::1"], "{backend}");
+        let output = fs::read(path("output")).unwrap();
+        let decrypted = |result| decrypt(&job, &path("secret"), path(result), &path("output"));
+        if path("result").exists() {
+            assert_eq!(decrypted("result"), output, "{backend}");
+        }
 
-        encrypt(&job, 2, &new("upload2"));
-        evaluate(&job, [old("upload1"), new("upload2")], &new("result"));
-        assert_eq!(
-            decrypt(&job, &old("secret"), new("result"), &new("output")),
-            output
-        );
+        if !path("upload1").exists() {
+            encrypt(&job, 1, &path("upload1"));
+        }
+        encrypt(&job, 2, &path("upload2"));
+        evaluate(&job, [path("upload1"), path("upload2")], &path("new"));
+        assert_eq!(decrypted("new"), output, "{backend}");
     }
 }
 
@@ -127,6 +143,10 @@ fn write_fixtures() {
         evaluate(&job, [path("upload1"), path("upload2")], &path("result"));
         decrypt(&job, &path("secret"), path("result"), &path("output"));
         fs::remove_file(path("upload2")).unwrap();
-        fs::remove_file(path("job").join(EVALUATION_KEYS)).unwrap();
+        for file in files().map(|name| folder(backend).join(name)) {
+            if file.metadata().unwrap().len() > LARGEST_FILE {
+                fs::remove_file(file).unwrap();
+            }
+        }
     }
 }

@@ -71,6 +71,11 @@ impl Shard {
             .contains(&index)
             .then_some(Self { index, count })
     }
+
+    /// How many shards the evaluation has.
+    pub fn count(self) -> u32 {
+        self.count
+    }
 }
 
 impl FromStr for Shard {
@@ -111,6 +116,10 @@ const SETUP_MULTIPLES: Range<f64> = 9.0..49.0;
 const SECONDS: Range<f64> = 1.0..30.0;
 /// The inputs and results that the server holds for one segment.
 const MOST_BYTES: f64 = (4 << 20) as f64;
+/// Each segment ends in a ciphertext that is only partly full. Segments grow, up to this time,
+/// until that adds no more than a share and some bytes to the download.
+const MOST_SECONDS_TO_FILL: f64 = 600.0;
+const SPARE_DOWNLOAD: (f64, f64) = (0.01, (16 << 10) as f64);
 
 /// The default segment length, from the reference profile so that it is the same on all machines.
 pub(super) fn default_length(
@@ -122,14 +131,9 @@ pub(super) fn default_length(
     let granule = granule(plan, cipher, widths);
     let profile = Profile::reference();
     let threads = profile.machine.threads;
+    let estimate_at = |length| plan.estimate(Scenario { length, threads }, &profile);
     let sample = granule.saturating_mul(1024u64.div_ceil(granule));
-    let estimate = plan.estimate(
-        Scenario {
-            length: sample,
-            threads,
-        },
-        &profile,
-    );
+    let estimate = estimate_at(sample);
 
     let setup = estimate.stages.setup.seconds;
     let own_work = estimate.stages.server().seconds - setup + estimate.other.packing;
@@ -145,7 +149,26 @@ pub(super) fn default_length(
     let wanted = (seconds / seconds_each).min(MOST_BYTES / bytes_each.max(1.0)) as u64;
     // Equal segments, so that no short last one pays for a whole set-up.
     let count = (length / wanted.max(granule)).max(1);
-    length.div_ceil(count).next_multiple_of(granule).min(length)
+    let rounded = |granule| length.div_ceil(count).next_multiple_of(granule).min(length);
+
+    let download = |segment_length| {
+        let segments = Segments {
+            length,
+            segment_length,
+        };
+        let lengths = segments.lengths(0..segments.count()).into_iter();
+        lengths
+            .map(|(length, times)| estimate_at(length).bytes.download as f64 * times as f64)
+            .sum::<f64>()
+    };
+    let allowed = download(length) * (1.0 + SPARE_DOWNLOAD.0) + SPARE_DOWNLOAD.1;
+    let mut granule = granule;
+    while download(rounded(granule)) > allowed
+        && 2.0 * granule as f64 * seconds_each <= MOST_SECONDS_TO_FILL
+    {
+        granule *= 2;
+    }
+    rounded(granule)
 }
 
 /// Segments of a multiple of this length waste no SIMD slots, no cipher block and no part of a byte.

@@ -1,10 +1,10 @@
-//! Reads a table with a header of proposals and a row for each voter.
+//! Reads a table with a column for each proposal and a row for each voter.
 
 use std::collections::HashSet;
 use std::path::Path;
 
 use super::error::quoted;
-use super::table::{Row, Rows, Separator};
+use super::table::{Row, Rows, Separator, banner_headers};
 use super::{InputError, text};
 
 /// Every voter's answer to every proposal.
@@ -18,6 +18,7 @@ use super::{InputError, text};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Ballots {
+    /// The names in the header or, without one, the numbers from 1.
     pub proposals: Vec<String>,
     /// The names in the first column or, without any, the numbers from 1.
     pub voters: Vec<String>,
@@ -35,13 +36,16 @@ impl Ballots {
     pub fn parse(bytes: &[u8]) -> Result<Self, InputError> {
         let text = text::decode(bytes)?;
         let (header, rows) = table(&text, separator(&text))?;
-        let first_vote = usize::from(has_names(&header, &rows));
-        let proposals = proposals(&header, first_vote)?;
+        let first_vote = usize::from(has_names(header.as_ref(), &rows));
+        let proposals = match &header {
+            Some(header) => proposals(header, first_vote)?,
+            None => numbers(rows[0].cells.len() - first_vote),
+        };
         let votes = rows.iter().map(|row| votes(row, first_vote, &proposals));
         Ok(Self {
             votes: votes.collect::<Result<_, _>>()?,
             voters: match first_vote {
-                0 => (1..=rows.len()).map(|number| number.to_string()).collect(),
+                0 => numbers(rows.len()),
                 _ => names(&rows)?,
             },
             proposals,
@@ -56,6 +60,10 @@ impl Ballots {
             .map(|(name, _)| name.clone())
             .collect()
     }
+}
+
+fn numbers(count: usize) -> Vec<String> {
+    (1..=count).map(|number| number.to_string()).collect()
 }
 
 fn vote(cell: &str) -> Option<u64> {
@@ -78,35 +86,63 @@ fn separator(text: &str) -> Separator {
     best.unwrap_or(Separator::None)
 }
 
-fn table(text: &str, separator: Separator) -> Result<(Row, Vec<Row>), InputError> {
-    // A proposal may be called `Motion #2`, so in the header only ` # ` opens a comment.
-    let mut rows = Rows::new(text, separator).needing(usize::MAX);
+/// The header, from the first row or the banner above it, and at least one row of votes.
+fn table(text: &str, separator: Separator) -> Result<(Option<Row>, Vec<Row>), InputError> {
     let no_ballots = || {
         InputError::new("there are no ballots; give a header of proposals and a row for each voter")
     };
-    let mut header = rows.next().ok_or_else(no_ballots)??;
-    if let Some(last) = header.cells.iter().position(|cell| cell.contains(" # ")) {
-        header.cells.truncate(last + 1);
-        let name = header.cells[last].split(" # ").next().unwrap_or_default();
-        header.cells[last] = name.trim().to_owned();
+    let all = Rows::new(text, separator);
+    // A proposal may be called `Motion #2`, so in the header only ` # ` opens a comment.
+    let mut below = all.clone().needing(usize::MAX);
+    let mut first = below.next().ok_or_else(no_ballots)??;
+    if let Some(last) = first.cells.iter().position(|cell| cell.contains(" # ")) {
+        first.cells.truncate(last + 1);
+        let name = first.cells[last].split(" # ").next().unwrap_or_default();
+        first.cells[last] = name.trim().to_owned();
     }
-    let width = header.cells.len();
-    let mut rows: Vec<Row> = rows
-        .needing(width)
-        .of_width(width)
-        .collect::<Result<_, _>>()?;
-    for row in rows.iter_mut().chain([&mut header]) {
-        while row.cells.last().is_some_and(String::is_empty) {
-            row.cells.pop();
-        }
-    }
-    if rows.is_empty() || header.cells.is_empty() {
+    let width = first.cells.len();
+    let read = |rows: Rows<'_>| {
+        let rows = rows.needing(width).of_width(width);
+        rows.map(|row| row.map(without_empty_end))
+            .collect::<Result<Vec<_>, _>>()
+    };
+    let (first, rows) = (without_empty_end(first), read(below)?);
+    if first.cells.is_empty() {
         return Err(no_ballots());
     }
-    Ok((header, rows))
+    if !is_ballot(&first, &rows) {
+        return (!rows.is_empty())
+            .then_some((Some(first), rows))
+            .ok_or_else(no_ballots);
+    }
+    // Any sentence splits at blanks, and any comment is one cell.
+    let is_header = |row: &Row| {
+        let is_table = separator != Separator::Blanks && row.cells.len() > 1;
+        is_table && row.cells.len() == first.cells.len() && !is_ballot(row, &rows)
+    };
+    let mut banner = banner_headers(text, separator).into_iter();
+    Ok((banner.find(is_header), read(all)?))
 }
 
-fn has_names(header: &Row, rows: &[Row]) -> bool {
+fn without_empty_end(mut row: Row) -> Row {
+    while row.cells.last().is_some_and(String::is_empty) {
+        row.cells.pop();
+    }
+    row
+}
+
+/// Whether a row holds votes, and not the names of proposals, which may well be `x,y` or `1,2`.
+fn is_ballot(row: &Row, below: &[Row]) -> bool {
+    let is_word = |cell: &String| {
+        let mut words = ["yes", "no", "true", "false"].into_iter();
+        words.any(|word| cell.eq_ignore_ascii_case(word))
+    };
+    let votes = &row.cells[usize::from(row.cells.len() > 1 && are_names(below))..];
+    let readable = votes.iter().filter_map(|cell| vote(cell)).count();
+    !is_title_of_names(&row.cells[0]) && (2 * readable > votes.len() || votes.iter().any(is_word))
+}
+
+fn is_title_of_names(title: &str) -> bool {
     const TITLES: [&str; 9] = [
         "",
         "voter",
@@ -118,17 +154,23 @@ fn has_names(header: &Row, rows: &[Row]) -> bool {
         "member",
         "party",
     ];
-    let title = header.cells[0].to_lowercase().replace(['_', '-'], " ");
-    let holds_no_vote = rows.iter().all(|row| vote(&row.cells[0]).is_none());
-    header.cells.len() > 1 && (TITLES.contains(&title.as_str()) || holds_no_vote)
+    TITLES.contains(&title.to_lowercase().replace(['_', '-'], " ").as_str())
+}
+
+/// Whether each row starts with something other than a vote.
+fn are_names(rows: &[Row]) -> bool {
+    let is_name = |cell: &String| !cell.is_empty() && vote(cell).is_none();
+    rows.iter().all(|row| is_name(&row.cells[0]))
+}
+
+fn has_names(header: Option<&Row>, rows: &[Row]) -> bool {
+    let is_titled = header.is_some_and(|header| is_title_of_names(&header.cells[0]));
+    header.unwrap_or(&rows[0]).cells.len() > 1 && (is_titled || are_names(rows))
 }
 
 fn proposals(header: &Row, first_vote: usize) -> Result<Vec<String>, InputError> {
     let names = &header.cells[first_vote..];
     let refuse = |message: String| Err(InputError::at(header.line, message));
-    if names.iter().all(|name| vote(name).is_some()) {
-        return refuse("the first row holds votes; put a header of proposals above it".into());
-    }
     let mut seen = HashSet::new();
     for (column, name) in (first_vote + 1..).zip(names) {
         if name.is_empty() {
@@ -164,7 +206,7 @@ fn votes(row: &Row, first_vote: usize, proposals: &[String]) -> Result<Vec<u64>,
     if cells.len() > proposals.len() {
         let (found, expected) = (cells.len(), proposals.len());
         let message = format!(
-            "this row has {found} votes, but the header names {expected}; \
+            "this row has {found} votes, and there are {expected} proposals; \
              make them agree, and comment out any title above the header with `#`"
         );
         return Err(InputError::at(row.line, message));
@@ -178,8 +220,11 @@ fn votes(row: &Row, first_vote: usize, proposals: &[String]) -> Result<Vec<u64>,
                 quoted(cell)
             };
             let proposal = quoted(proposal);
-            let message =
+            let mut message =
                 format!("the vote on {proposal} is {found}; write yes/no, 1/0 or true/false");
+            if first_vote + index == 0 && proposals.len() > 1 {
+                message += ", or call this column `voter` if it names the voters";
+            }
             InputError::at(row.line, message)
         })
     };

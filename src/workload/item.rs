@@ -120,8 +120,10 @@ fn refang(text: &str) -> String {
 
 fn address_entry(text: &str) -> Option<Entry> {
     let (first, last) = if let Some((base, prefix)) = text.split_once('/') {
-        let bits = if base.contains(':') { 128u32 } else { 32 };
-        let host_bits = bits.checked_sub(decimal(prefix, 3)?)?;
+        let host_bits = match base.contains(':') {
+            true => 128u32.checked_sub(decimal(prefix, 3)?)?,
+            false => 32u32.checked_sub(decimal(prefix, 3).or_else(|| netmask(prefix))?)?,
+        };
         let hosts = u128::MAX.checked_shr(128 - host_bits).unwrap_or(0);
         let base = address(base)?;
         (base & !hosts, base | hosts)
@@ -136,6 +138,12 @@ fn address_entry(text: &str) -> Option<Entry> {
         return Some(Entry::Item(spell_address(first)));
     }
     (first < last).then_some(Entry::Range(AddressRange { first, last }))
+}
+
+/// The length of the prefix that a mask such as `255.255.255.0` stands for.
+fn netmask(text: &str) -> Option<u32> {
+    let mask = ipv4(text)?.to_bits();
+    (mask.leading_ones() == mask.count_ones()).then_some(mask.leading_ones())
 }
 
 fn endpoint(text: &str) -> Option<u128> {

@@ -40,10 +40,31 @@ pub(super) struct Row {
 }
 
 /// The text of a whole-line comment. A spreadsheet's `sep=;` counts as one.
-pub(super) fn comment(line: &str) -> Option<&str> {
+fn comment(line: &str) -> Option<&str> {
     let line = line.trim();
     let is_comment = line.starts_with(['#', ';']) || (line.len() == 5 && line.starts_with("sep="));
     is_comment.then(|| line.trim_start_matches(['#', ';']).trim())
+}
+
+/// Each comment above the first row as a header, the nearest first, with and without a label such
+/// as `Columns:` or Zeek's `fields`.
+pub(super) fn banner_headers(text: &str, separator: Separator) -> Vec<Row> {
+    const NEAREST: usize = 50;
+    let lines = (1..).zip(text.lines());
+    let banner: Vec<(u32, &str)> = lines
+        .filter(|(_, line)| !line.trim().is_empty())
+        .map_while(|(number, line)| Some((number, comment(line)?)))
+        .collect();
+    let as_headers = |(line, text): (u32, &str)| {
+        let unlabelled = text
+            .strip_prefix("fields\t")
+            .or(text.split_once(':').map(|(_, rest)| rest));
+        let texts = unlabelled.into_iter().chain([text]);
+        let rows = texts.filter_map(|text| Rows::new(text.trim(), separator).next()?.ok());
+        rows.map(|row| Row { line, ..row }).collect::<Vec<_>>()
+    };
+    let nearest = banner.into_iter().rev().take(NEAREST);
+    nearest.flat_map(as_headers).collect()
 }
 
 /// The rows of a text, without comments and blank lines.

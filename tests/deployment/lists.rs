@@ -168,6 +168,10 @@ fn ranges_are_refused_skipped_or_expanded() {
         "2001:db8::2",
     ];
     assert_eq!(items(text, &ranges(Ranges::Expand)), expanded);
+    assert_eq!(
+        items("192.0.2.0/255.255.255.254", &ranges(Ranges::Expand)),
+        expanded[..2]
+    );
     for huge in ["10.0.0.0/8", "::/0", "0.0.0.0/0"] {
         assert!(
             refusal(huge, &ranges(Ranges::Expand))

@@ -7,4 +7,5 @@ mod lists;
 mod resume;
 mod roles;
 mod site;
+mod sizes;
 mod slurm;

@@ -115,27 +115,6 @@ fn a_cipher_alone_carries_a_file() {
 }
 
 #[test]
-fn a_kreyvium_upload_is_the_filter_and_20_kib_however_many_segments() {
-    let site = Site::new();
-    let job = site.keygen("psi --parties 3 --threshold 2 --max-items 500 --segment-length 64");
-    fs::remove_file(site.path("job/evaluation.keys")).unwrap();
-    site.run("encrypt --job job --party 3 list1 -o first");
-    site.run("encrypt --job job --party 3 list1 -o second");
-    let (first, second) = (site.read("first"), site.read("second"));
-    assert!(job["segments"].as_u64().unwrap() > 400);
-    assert!(first.len() as u64 <= job["length"].as_u64().unwrap() / 8 + 20 * 1024);
-    let predicted = job["predicted"]["bytes"]["upload"].as_f64().unwrap();
-    assert!((predicted / first.len() as f64 - 1.0).abs() < 0.01);
-    // The filter is nearly empty, so these bytes are nearly pure keystream.
-    let tail = |upload: &[u8]| upload[upload.len() - 3000..].to_vec();
-    let words: std::collections::HashSet<_> = [tail(&first), tail(&second)]
-        .iter()
-        .flat_map(|tail| tail.windows(8).map(<[u8]>::to_vec))
-        .collect();
-    assert_eq!(words.len(), 2 * 2993);
-}
-
-#[test]
 fn secrets_stay_private_and_are_never_overwritten() {
     let site = Site::new();
     let keygen = format!("keygen {SMALL_PSI} --cipher none");

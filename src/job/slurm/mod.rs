@@ -7,7 +7,7 @@ mod request;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use request::{Resources, array_indices, task_script};
 
@@ -22,6 +22,7 @@ use crate::{Error, Host, Progress, Result};
 const MOST_SHARDS: u32 = 4_000_000;
 const FILE_POLL: Duration = Duration::from_millis(500);
 const QUEUE_POLL: Duration = Duration::from_secs(5);
+const OBSTACLE_POLL: Duration = Duration::from_secs(60);
 
 /// How to submit an evaluation. The nodes must see the same files at the same paths.
 #[derive(Clone, Debug)]
@@ -158,14 +159,28 @@ impl Array<'_> {
         Ok(missing)
     }
 
+    /// The state of each task that has not ended, and Slurm's reason for it.
+    fn queue(&self) -> Option<Vec<String>> {
+        let queue = Command::new("squeue")
+            .args(["--noheader", "--format=%T %r", "--name", &self.name()])
+            .output()
+            .ok()?;
+        let lines = str::from_utf8(&queue.stdout).ok()?.lines();
+        Some(lines.map(|line| line.trim().to_owned()).collect())
+    }
+
+    /// Why no task runs. Some reasons, such as a partition's time limit, never pass.
+    fn obstacle(&self) -> Option<String> {
+        let tasks = self.queue()?;
+        let reasons = tasks.iter().map(|task| task.strip_prefix("PENDING "));
+        let reasons = reasons.collect::<Option<Vec<_>>>()?;
+        let reason = reasons.into_iter().find(|&reason| reason != "None")?;
+        Some(reason.to_owned())
+    }
+
     fn await_earlier_tasks(&self, progress: &dyn Progress) {
         let name = self.name();
-        let are_queued = || {
-            let queue = Command::new("squeue")
-                .args(["--noheader", "--format=%i", "--name", &name])
-                .output();
-            queue.is_ok_and(|queue| !queue.stdout.trim_ascii().is_empty())
-        };
+        let are_queued = || self.queue().is_some_and(|tasks| !tasks.is_empty());
         if self.workspace.path("task.sh").exists() && are_queued() {
             progress.note(&format!(
                 "waiting for an earlier run's tasks; `scancel --name {name}` stops them"
@@ -195,7 +210,8 @@ impl Array<'_> {
             .copied()
             .rev()
             .max_by_key(|&shard| self.segments(shard));
-        let resources = Resources::predict(self.job, longest.unwrap_or(Shard::WHOLE), host)?;
+        let longest = longest.unwrap_or(Shard::WHOLE);
+        let resources = Resources::predict(self.job, longest, host, &self.slurm.options)?;
         let logs = stem.display().to_string().replace('%', "%%");
         let mut arguments = vec![
             format!("--array={}", array_indices(shards)),
@@ -245,7 +261,19 @@ impl Array<'_> {
                 Error::new(format!("cannot run sbatch: {error}"))
                     .help("run this where Slurm is installed, or run each --shard I/N yourself")
             })?;
+        let (mut next_look, mut told) = (Instant::now() + QUEUE_POLL, None);
         while matches!(child.try_wait(), Ok(None)) && !self.is_finished() {
+            if Instant::now() >= next_look {
+                next_look = Instant::now() + OBSTACLE_POLL;
+                if let Some(reason) = self.obstacle().filter(|new| told.as_ref() != Some(new)) {
+                    progress.note(&format!(
+                        "no task is running, and Slurm gives the reason `{reason}`; \
+                         `scancel --name {}` withdraws them",
+                        self.name()
+                    ));
+                    told = Some(reason);
+                }
+            }
             let done: u64 = self.shards().map(|shard| self.segments_done(shard)).sum();
             progress.advance(done as f64 / self.job.segments() as f64);
             std::thread::sleep(FILE_POLL);

@@ -22,9 +22,10 @@ pub(super) struct Resources {
 }
 
 impl Resources {
-    pub fn predict(job: &Job, shard: Shard, host: &Host) -> Result<Self> {
+    /// `users` are the user's own options for `sbatch`.
+    pub fn predict(job: &Job, shard: Shard, host: &Host, users: &[String]) -> Result<Self> {
         let (node_cores, node_megabytes) = largest_node().unwrap_or((u64::MAX, u64::MAX));
-        let cores = (host.threads as u64).min(node_cores) as usize;
+        let cores = chosen_cores(users).unwrap_or((host.threads as u64).min(node_cores) as usize);
         let cost = job
             .predict(shard, &host.clone().with_threads(cores)?)
             .predicted;
@@ -53,6 +54,18 @@ impl Resources {
             .chain(memory.map(|megabytes| format!("--mem={megabytes}M")))
             .collect()
     }
+}
+
+/// The value of the last `-c` or `--cpus-per-task`, which the time then has to allow for.
+fn chosen_cores(options: &[String]) -> Option<usize> {
+    (0..options.len()).rev().find_map(|index| {
+        let names = ["--cpus-per-task=", "--cpus-per-task", "-c"];
+        let mut values = names.iter().filter_map(|n| options[index].strip_prefix(n));
+        match values.next()? {
+            "" => options.get(index + 1)?.parse().ok(),
+            value => value.parse().ok(),
+        }
+    })
 }
 
 /// The most cores and the most megabytes that any node has.
@@ -118,4 +131,23 @@ fn quote_path(path: &Path) -> Result<String> {
 
 fn quote(word: &str) -> String {
     format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cores_are_found_in_every_spelling() {
+        let cores = |line: &str| chosen_cores(&Vec::from_iter(line.split(' ').map(String::from)));
+        for line in [
+            "-c4",
+            "-c 4",
+            "--cpus-per-task 4",
+            "-c2 --cpus-per-task=4 -pa",
+        ] {
+            assert_eq!(cores(line), Some(4), "{line}");
+        }
+        assert_eq!(cores("--comment=4 -p 4"), None);
+    }
 }

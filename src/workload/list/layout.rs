@@ -6,7 +6,7 @@ use super::options::same_text;
 use super::{Column, ListOptions};
 use crate::workload::error::quoted;
 use crate::workload::item::Entry;
-use crate::workload::table::{Row, Rows, Separator, comment};
+use crate::workload::table::{Row, Rows, Separator, banner_headers};
 use crate::workload::{InputError, ItemKind};
 
 const SAMPLE_ROWS: usize = 50;
@@ -58,9 +58,9 @@ impl<'a> Layout<'a> {
         });
         let in_banner = banner_headers(text, separator)
             .into_iter()
-            .filter_map(|names| {
-                layout(&names).map(|layout| Self {
-                    width: names.len(),
+            .filter_map(|header| {
+                layout(&header.cells).map(|layout| Self {
+                    width: header.cells.len(),
                     ..layout
                 })
             });
@@ -202,23 +202,6 @@ fn columns(options: &ListOptions) -> impl Iterator<Item = &Column> {
 
 fn names(options: &ListOptions) -> impl Iterator<Item = &Column> {
     columns(options).filter(|column| matches!(column, Column::Name(_)))
-}
-
-/// Each comment above the first row as a header, the nearest first, with and without a label such
-/// as `Columns:` or Zeek's `fields`.
-fn banner_headers(text: &str, separator: Separator) -> Vec<Vec<String>> {
-    let lines = text.lines().filter(|line| !line.trim().is_empty());
-    let banner: Vec<&str> = lines.map_while(comment).collect();
-    let nearest = banner.into_iter().rev().take(SAMPLE_ROWS);
-    nearest
-        .flat_map(|line| {
-            let unlabelled = line
-                .strip_prefix("fields\t")
-                .or(line.split_once(':').map(|(_, rest)| rest));
-            unlabelled.into_iter().chain([line])
-        })
-        .filter_map(|line| Some(Rows::new(line.trim(), separator).next()?.ok()?.cells))
-        .collect()
 }
 
 fn is_usual_title(title: &str) -> bool {

@@ -1,0 +1,59 @@
+//! What travels between the roles, and what the server holds.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::site::Site;
+
+#[test]
+fn a_kreyvium_upload_is_the_filter_and_20_kib_however_many_segments() {
+    let site = Site::new();
+    let job = site.keygen("psi --parties 3 --threshold 2 --max-items 500 --segment-length 64");
+    fs::remove_file(site.path("job/evaluation.keys")).unwrap();
+    site.run("encrypt --job job --party 3 list1 -o first");
+    site.run("encrypt --job job --party 3 list1 -o second");
+    let (first, second) = (site.read("first"), site.read("second"));
+    assert!(job["segments"].as_u64().unwrap() > 400);
+    assert!(first.len() as u64 <= job["length"].as_u64().unwrap() / 8 + 20 * 1024);
+    let predicted = job["predicted"]["bytes"]["upload"].as_f64().unwrap();
+    assert!((predicted / first.len() as f64 - 1.0).abs() < 0.01);
+    // The filter is nearly empty, so these bytes are nearly pure keystream.
+    let tail = |upload: &[u8]| upload[upload.len() - 3000..].to_vec();
+    let words: std::collections::HashSet<_> = [tail(&first), tail(&second)]
+        .iter()
+        .flat_map(|tail| tail.windows(8).map(<[u8]>::to_vec))
+        .collect();
+    assert_eq!(words.len(), 2 * 2993);
+}
+
+#[test]
+fn segments_fill_the_ciphertexts_of_a_large_download() {
+    let site = Site::new();
+    let job = site.keygen("psi --parties 3 --threshold 2 --max-items 500 --cipher none");
+    let download = job["predicted"]["bytes"]["download"].as_u64().unwrap();
+    assert!(job["segments"].as_u64().unwrap() > 4);
+    assert!(download <= 4 * job["length"].as_u64().unwrap(), "{job}");
+}
+
+/// The report of `eval` on a message of this many bytes.
+fn carry(bytes: usize) -> Value {
+    let site = Site::new();
+    site.keygen(&format!("programs.tc:nonceless --length {}", 8 * bytes));
+    site.write("message", vec![0x5a; bytes]);
+    site.run("encrypt --job job --party 1 message -o upload");
+    let report = site.run("eval --job job upload -o result --threads 1");
+    assert_eq!(site.decrypt("result")["output"], "5a".repeat(bytes));
+    report
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn ten_times_the_length_takes_no_more_memory_and_the_predicted_download() {
+    let [short, long] = [32, 320].map(carry);
+    let bytes = |report: &Value, side, name| report[side]["bytes"][name].as_f64().unwrap();
+    let memory = |report| bytes(report, "measured", "peak_memory");
+    assert!(memory(&long) <= 1.2 * memory(&short), "{short} {long}");
+    let header = bytes(&long, "measured", "download") - bytes(&long, "predicted", "download");
+    assert!((0.0..400.0).contains(&header), "{long}");
+}

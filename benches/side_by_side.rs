@@ -7,6 +7,9 @@ mod peer;
 
 use std::cell::LazyCell;
 
+use tfhe::shortint::{ClientKey, ServerKey};
+use tfhe::transciphering::{KreyviumPlainState, StreamCipherKind};
+use transom::dropin::Cipher;
 use transom::report::Costs;
 use transom::{Backend, Host, Inputs, Options, Pipeline, Result, RunOptions};
 
@@ -59,6 +62,19 @@ fn same_cipher(what: &str, cipher: &str, peer: &peer::Timing) -> Result<f64> {
     assert_eq!(keystream, hex::encode(&peer.keystream));
     row(what, peer.seconds(), ours.server.seconds);
     Ok(ours.server.seconds)
+}
+
+/// Our Kreyvium behind the peer's own trait, under the peer's keys.
+fn drop_in(keys: &(ClientKey, ServerKey)) -> Result<peer::Timing> {
+    let cipher = Cipher::load("kreyvium", StreamCipherKind::Kreyvium)?;
+    let key = cipher.encrypt_key(&keys.0, &peer::KEY)?;
+    let evaluator = cipher.compile(&keys.1)?;
+    let clear = KreyviumPlainState::new(peer::KEY, peer::NONCE);
+    Ok(peer::time(keys, BITS, clear, || {
+        evaluator
+            .start(&key, &peer::NONCE)
+            .expect("the key and the nonce suit the cipher")
+    }))
 }
 
 fn main() -> Result<()> {
@@ -116,6 +132,13 @@ fn main() -> Result<()> {
                 ours.server.seconds / words as f64,
             );
         }
+    }
+    if wanted("dropin") {
+        row(
+            "Kreyvium as a drop-in, under the peer's keys",
+            kreyvium.seconds(),
+            drop_in(&keys)?.seconds(),
+        );
     }
     if wanted("aes") {
         same_cipher(

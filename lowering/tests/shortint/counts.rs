@@ -43,22 +43,6 @@ fn a_threshold_is_an_adder_tree_or_one_table() {
 }
 
 #[test]
-fn every_small_threshold_is_right_at_every_precision() {
-    for (n, precision) in (1..=12)
-        .chain([33])
-        .flat_map(|n| (1..=3).map(move |precision| (n, precision)))
-    {
-        for t in (1..=n).filter(|t| n <= 7 || t % 4 == n % 4) {
-            checked(
-                &built_in("threshold", &[("n", n), ("t", t)]),
-                &options(precision),
-                300,
-            );
-        }
-    }
-}
-
-#[test]
 fn an_adder_bit_and_its_xor_share_a_rotation() {
     let [setup, step] = bootstraps(&built_in("chacha20", &[]), 3, 1);
     assert!(setup + step <= 15_872, "{setup} + {step}");

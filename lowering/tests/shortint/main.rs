@@ -1,6 +1,7 @@
 //! The shortint mapper, through its simulator and verifier.
 
 mod counts;
+mod symmetric;
 mod verifier;
 
 use proptest::prelude::*;

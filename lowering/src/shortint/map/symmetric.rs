@@ -9,7 +9,7 @@ use super::network::{Signal, Wire};
 use super::pattern::{Pattern, centred};
 use crate::shortint::Encoding;
 
-/// `table[Σ 2^j · (the ones in columns[j])]`.
+/// `table[Σ 2^j · (the ones in columns[j])]`, where the last entry also stands for all larger totals.
 struct Count {
     columns: Vec<VecDeque<Wire>>,
     table: Vec<bool>,
@@ -19,7 +19,7 @@ impl Count {
     /// The table of the higher columns, given the lowest one's total.
     fn halved(&self, low: usize) -> Vec<bool> {
         let last = self.table.len() - 1;
-        (0..=last / 2)
+        (0..=last.div_ceil(2))
             .map(|high| self.table[(2 * high + low).min(last)])
             .collect()
     }

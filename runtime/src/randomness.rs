@@ -24,6 +24,14 @@ impl Randomness {
     }
 }
 
+/// Every key that it drew could be drawn again from its state.
+impl Drop for Randomness {
+    fn drop(&mut self) {
+        self.0 = ChaCha20Rng::from_seed([0; 32]);
+        std::hint::black_box(&self.0);
+    }
+}
+
 impl RngCore for Randomness {
     fn next_u32(&mut self) -> u32 {
         self.0.next_u32()

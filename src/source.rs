@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use transom_ciphers_dsl as dsl;
-use transom_ir::{Pipeline, Program, netlist};
+use transom_ir::{Pipeline, Port, Program, netlist};
 
 use crate::options::NO_CIPHER;
 use crate::{Backend, Error, Options, Result, Task, defaults, units};
@@ -74,10 +74,14 @@ pub(crate) fn file_of(spec: &str) -> Option<(&Path, Option<&str>)> {
 
 /// The files that a PROGRAM is read from, its imports included.
 pub(crate) fn files(spec: &str) -> Vec<PathBuf> {
-    file_of(spec)
-        .map(|(file, _)| file.into())
-        .into_iter()
-        .collect()
+    let Some((file, _)) = file_of(spec) else {
+        return Vec::new();
+    };
+    // A pipe can be read only once.
+    let source = file.is_file().then(|| dsl::Source::open(spec).ok());
+    source
+        .flatten()
+        .map_or_else(|| vec![file.into()], |source| source.files())
 }
 
 /// The constants of the program, and those of its cipher.
@@ -168,6 +172,33 @@ pub(crate) fn alone(program: Program) -> Pipeline {
             cipher: None,
             workload: Some(program),
         },
+    }
+}
+
+impl crate::Pipeline {
+    /// The optimised program, for a netlist. Its public inputs become wires like the secret ones, so
+    /// that the gates hold the work that otherwise happens in the clear. `None` if there are no such
+    /// inputs, or if gates cannot do that work.
+    fn all_in_gates(&self, program: &Program) -> Option<Program> {
+        let spec = self.task.name();
+        let is_pipe = file_of(spec).is_some_and(|(file, _)| !file.is_file());
+        if is_pipe || program.signature.inputs.iter().all(Port::is_secret) {
+            return None;
+        }
+        let (constants, _) = split_constants(&self.options.constants);
+        let wired = dsl::Source::open(spec).ok()?.secret_circuit(&constants);
+        let compiled = transom_compiler::compile(&alone(wired.ok()?), &self.lowering).ok()?;
+        compiled.optimized.programs().next().cloned()
+    }
+
+    /// One of this pipeline's optimised programs, in a netlist format.
+    pub(crate) fn netlist(
+        &self,
+        program: &Program,
+        write: fn(&Program) -> Result<String, netlist::NetlistError>,
+    ) -> Result<String> {
+        let wired = self.all_in_gates(program);
+        write(wired.as_ref().unwrap_or(program)).map_err(|error| Error::new(error.message))
     }
 }
 

@@ -24,5 +24,7 @@ pub const NODES: usize = 1 << 23;
 pub const PUBLIC_CELLS: usize = 1 << 24;
 /// Secret bits that index a table, or that an `implements` is checked on.
 pub const TABLE_BITS: usize = 16;
+/// Elements of a prime field whose secret elements index a table.
+pub const TABLE_PRIME: u64 = 1024;
 /// Errors reported by one run.
 pub const ERRORS: usize = 20;

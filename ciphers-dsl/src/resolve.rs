@@ -1,5 +1,7 @@
 //! Checks that need no evaluation, so that they also cover code which nothing calls.
 
+use std::mem::replace;
+
 use rustc_hash::FxHashSet;
 
 use crate::eval::{SETTINGS, is_native, native_names};
@@ -86,10 +88,16 @@ fn check_item(module: &Module, item: &Item) -> Vec<Problem> {
             .chain(globals)
             .chain(native_names());
         let problem = error(format!("unknown name `{name}`")).at(span);
-        problems.push(*if uses.declared.contains(&name) {
-            problem.help("a variable lives from its declaration to the end of its block")
-        } else {
-            problem.suggest(name, candidates)
+        problems.push(*match name {
+            _ if uses.declared.contains(&name) => {
+                problem.help("a variable lives from its declaration to the end of its block")
+            }
+            "true" | "false" | "bool" => problem.help("a truth value is a `bit`: 1 or 0"),
+            "break" | "continue" => {
+                problem.help("put the loop in a function of its own, and leave it with `return`")
+            }
+            "usize" | "i32" | "i64" => problem.help("indices and sizes have the type `int`"),
+            _ => problem.suggest(name, candidates),
         });
     }
     for &(name, span) in uses
@@ -147,6 +155,7 @@ fn check_header(module: &Module, function: &Function) -> Vec<Problem> {
             );
         }
     }
+    let (mut has_key, mut has_nonce) = (false, false);
     for parameter in &function.parameters {
         let name = parameter.name.text.as_str();
         let problem = match (function.role, &parameter.passing) {
@@ -161,9 +170,12 @@ fn check_header(module: &Module, function: &Function) -> Vec<Problem> {
             _ if parameter.ty.is_none() => error(format!("the input `{name}` needs a type")),
             _ if parameter.default.is_some() => error("an input cannot have a default"),
             (Role::Circuit, _) => continue,
-            (Role::Cipher, Passing::Secret(None)) if name == "key" => continue,
-            (Role::Cipher, Passing::Public) if name == "nonce" => continue,
-            (Role::Cipher, _) => error("a cipher's inputs are `secret key` and `public nonce`"),
+            (Role::Cipher, Passing::Secret(None)) if !replace(&mut has_key, true) => continue,
+            (Role::Cipher, Passing::Public) if !replace(&mut has_nonce, true) => continue,
+            (Role::Cipher, _) => {
+                error("a cipher has one `secret` key and at most one `public` nonce")
+                    .help("join the parts into one array; the block counter comes from `stream`")
+            }
         };
         problems.push(*problem.at(parameter.name.span));
     }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use transom_ir::public::code::{Domain, Op};
 
+use super::types::is_wide;
 use super::{Builder, Conversion, Stage, Type, Value, check_size};
 use crate::problem::{Result, error};
 
@@ -38,7 +39,8 @@ impl Builder {
             }
         }
         let element = items[0].shape()?;
-        element.clone().checked_array(1, 0)?;
+        let is_wide = leaf.is_some_and(is_wide);
+        (element.clone()).checked_array(if is_wide { items.len() as u128 } else { 1 }, 0)?;
         let list = Value::list(element, items);
         check_size(list.size() as u128)?;
         Ok(list)

@@ -1,9 +1,10 @@
 //! Arithmetic on secret elements of binary and prime fields.
 
-use transom_ir::Node;
 use transom_ir::public::code::{Cell, Domain, Op};
+use transom_ir::{Node, field};
 
 use super::{Builder, Stage, Type, Value};
+use crate::limits;
 use crate::problem::{Result, error};
 
 /// Up to this exponent a power in a prime field is one product, for the compiler to shape.
@@ -96,6 +97,53 @@ impl Builder {
                     }
                 }),
         }
+    }
+
+    /// `table[x]` for a secret element, as the polynomial that takes the table's values.
+    pub(super) fn interpolate(&mut self, table: &Value, x: &Value, prime: u64) -> Result<Value> {
+        let domain = Domain::Prime(prime);
+        if prime > limits::TABLE_PRIME {
+            return Err(error(format!(
+                "a secret element can be an index only in a field of at most {} elements",
+                limits::TABLE_PRIME
+            ))
+            .help("write the S-box as a polynomial"));
+        }
+        let size = prime as usize;
+        let table = self.coerce(table, &Type::Scalar(domain).array(size))?;
+        self.charge(size * size / 8)?;
+        // The table is the sum over `a` of table[a] * (1 - (x - a)^(p - 1)), and that power is the
+        // sum over `k` of a^(p - 1 - k) * x^k.
+        let mut coefficients = vec![0; size];
+        for (a, entry) in (0..).zip(table.parts()) {
+            let entry = entry.number().and_then(|n| n.try_into().ok()).unwrap_or(0);
+            let mut term = entry;
+            for coefficient in coefficients[1..].iter_mut().rev() {
+                *coefficient = field::sub(*coefficient, term, prime);
+                term = field::mul(term, a, prime);
+            }
+            if a == 0 {
+                coefficients[0] = entry;
+            }
+        }
+        while coefficients.pop_if(|last| *last == 0).is_some() {}
+        let mut powers = vec![Value::Const(domain, 1), x.clone()];
+        for k in 2..coefficients.len() {
+            let halves = [powers[k / 2].clone(), powers[k - k / 2].clone()];
+            powers.push(self.combine(Op::Mul, domain, halves)?);
+        }
+        let terms = coefficients
+            .into_iter()
+            .zip(powers)
+            .map(|(coefficient, power)| {
+                self.combine(
+                    Op::Mul,
+                    domain,
+                    [Value::Const(domain, coefficient.into()), power],
+                )
+            });
+        let terms = terms.collect::<Result<Vec<_>>>()?;
+        self.combine(Op::Add, domain, terms)
     }
 
     fn square(&mut self, domain: Domain, value: &Value) -> Result<Value> {

@@ -10,6 +10,7 @@ use transom_ir::Node;
 use transom_ir::public::code::{Domain, Instruction, Op};
 
 use super::operators::length_mismatch;
+use super::types::is_wide;
 use super::{Builder, Conversion, Stage, Type, Value};
 use crate::problem::{Result, error};
 
@@ -34,13 +35,9 @@ impl Builder {
     /// Indices that count from 0.
     fn positions(&mut self, index: &Value, first: i128) -> Result<Value> {
         match index.leaf() {
-            Some(domain)
-                if domain != Domain::Int && domain.width().is_none_or(|width| width > 128) =>
-            {
-                Err(index
-                    .mismatch("an index")
-                    .help("convert it with `int(...)`"))
-            }
+            Some(domain) if is_wide(domain) => Err(index
+                .mismatch("an index")
+                .help("convert it with `int(...)`")),
             None => Err(index.mismatch("an index")),
             _ if first == 0 => Ok(index.clone()),
             _ => {
@@ -133,8 +130,12 @@ impl Builder {
 
     /// Puts public positions into one piece, and has them checked when they are known.
     fn checked_positions(&mut self, positions: &Value, length: usize) -> Result<Value> {
-        let positions = self.gathered(positions)?;
         self.public(|builder| {
+            // Where a guard skips the check, it must skip the copy too, which then stays in range.
+            let positions = match builder.guard {
+                Some(_) => builder.duplicate(positions)?.0,
+                None => builder.gathered(positions)?,
+            };
             let (indices, count) = (builder.address(&positions)?, positions.size() as u32);
             builder.emit(Instruction::CheckIndices {
                 indices,

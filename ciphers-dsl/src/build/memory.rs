@@ -83,7 +83,11 @@ impl Builder {
     /// Closes the region. If it runs at once, the `results` become constants.
     pub fn close(&mut self, results: &mut [Value]) -> Result<()> {
         match (self.region().phase, self.region().start) {
-            (Some(phase), _) => self.commit(Some(phase), phase),
+            (Some(phase), _) => {
+                self.apply_guard()?;
+                let phase = self.region().phase.unwrap_or(phase);
+                self.commit(Some(phase), phase);
+            }
             (None, start) => {
                 let memory = self.run();
                 self.abandon();

@@ -4,6 +4,7 @@
 //! Nothing here knows the syntax tree. Constants are folded; nothing is shared or pruned.
 
 mod arrays;
+mod branches;
 mod control;
 mod convert;
 mod fields;
@@ -63,6 +64,8 @@ pub struct Builder {
     pub sites: Vec<(Span, Option<String>)>,
     origin_ids: FxHashMap<(u32, ItemId, OriginId), OriginId>,
     region: Option<Region>,
+    /// A public bit without which the public code that is being written is skipped.
+    guard: Option<Value>,
     scopes: u32,
     /// The phase in which each run of cells, up to the next, gets its value.
     phases: Vec<(Address, Phase)>,
@@ -90,6 +93,7 @@ impl Builder {
             sites: Vec::new(),
             origin_ids: FxHashMap::default(),
             region: None,
+            guard: None,
             scopes: 0,
             phases: Vec::new(),
             slots: FxHashMap::default(),
@@ -226,7 +230,7 @@ impl Builder {
 
 fn secret_under_public_control() -> Box<crate::problem::Problem> {
     error("a secret is used where a public value decides what runs").help(
-        "the circuit is the same for every nonce: compute the public values first, \
-         and choose between secrets with `select` or a public index",
+        "the circuit is the same for every nonce: keep secrets out of public loops, \
+         and `return` or `emit` them after a public `if`, not inside it",
     )
 }

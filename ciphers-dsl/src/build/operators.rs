@@ -87,14 +87,16 @@ impl Builder {
             (x, y) if x == y => Ok((x, a.clone(), b.clone())),
             (Domain::Int, y) => Ok((y, self.convert(a, y, Conversion::Implicit)?, b.clone())),
             (x, Domain::Int) => Ok((x, a.clone(), self.convert(b, x, Conversion::Implicit)?)),
-            (x, _) => Err(error(format!(
+            (x, y) => Err(error(format!(
                 "the types differ: {} and {}",
                 a.describe(),
                 b.describe()
             ))
             .help(format!(
                 "only an `int` adapts; convert one side, as in `{}(x)`",
-                Type::Scalar(x)
+                Type::Scalar(std::cmp::max_by_key(y, x, |d| d
+                    .width()
+                    .unwrap_or(u32::MAX)))
             ))),
         }
     }

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use transom_ir::public::code::{Domain, Op};
 
-use super::{Builder, Stage, Value};
+use super::{Builder, Conversion, Stage, Value};
 use crate::limits;
 use crate::problem::{Result, error};
 
@@ -140,21 +140,37 @@ impl Builder {
                     .help("choose between other values with `select`"),
             ));
         }
+        if let Some(Domain::Prime(prime)) = index.domain() {
+            return self.interpolate(table, index, prime);
+        }
+        if let Some(field @ Domain::Prime(prime)) = table.leaf() {
+            let word = Domain::Word(prime.ilog2() + 1);
+            let words = self.convert(table, word, Conversion::Explicit)?;
+            let entry = self.look_up(&words, index)?;
+            return self.convert(&entry, field, Conversion::Explicit);
+        }
         if table.leaf().and_then(Domain::width).is_none() {
             return Err(error(format!(
-                "a table with a secret index holds bits or words, but this is {}",
+                "a table with a secret index holds bits, words or field elements, but this is {}",
                 table.describe()
             ))
             .help("give it a type, as in `const SBOX: [u8; 256] = [...];`"));
         }
-        let entries = match (index, index.domain().and_then(Domain::width)) {
-            (Value::Count(bits), _) => bits.len() + 1,
-            (_, Some(width)) if width as usize <= limits::TABLE_BITS => 1 << width,
+        let (bits, entries) = match index {
+            Value::Count(bits) => (bits.to_vec(), bits.len() + 1),
             _ => {
-                return Err(index.mismatch(&format!(
-                    "a secret index of at most {} bits",
-                    limits::TABLE_BITS
-                )));
+                // High bits that a shift or a mask has cleared do not count.
+                let mut bits = self.bits(index)?;
+                while bits
+                    .pop_if(|bit| matches!(bit, Value::Const(_, 0)))
+                    .is_some()
+                {}
+                if bits.len() > limits::TABLE_BITS {
+                    let expected = format!("a secret index of at most {} bits", limits::TABLE_BITS);
+                    return Err(index.mismatch(&expected).help("mask it, as in `x & 0xff`"));
+                }
+                let entries = 1 << bits.len();
+                (bits, entries)
             }
         };
         if table.len() < Some(entries) {
@@ -177,18 +193,18 @@ impl Builder {
         };
         let columns: Vec<Vec<bool>> = (0..element.wires()).map(column).collect();
         let outputs = match index {
-            Value::Count(bits) => columns
+            Value::Count(_) => columns
                 .iter()
-                .map(|column| self.symmetric(bits, |ones| column[ones]))
+                .map(|column| self.symmetric(&bits, |ones| column[ones]))
                 .collect(),
-            _ => self.synthesise(columns, index),
+            _ => self.synthesise(columns, bits),
         };
         self.assemble(&element, &mut outputs?.into_iter())
     }
 
-    fn synthesise(&mut self, columns: Vec<Vec<bool>>, index: &Value) -> Result<Vec<Value>> {
+    fn synthesise(&mut self, columns: Vec<Vec<bool>>, index: Vec<Value>) -> Result<Vec<Value>> {
         let mut signals = vec![Value::bit(false)];
-        signals.extend(self.bits(index)?);
+        signals.extend(index);
         let known = self.tables.entry(columns);
         let recipe =
             Rc::clone(known.or_insert_with_key(|columns| {

@@ -115,7 +115,11 @@ impl Type {
 
     /// [`Type::array`] for sizes that a user chose.
     pub fn checked_array(self, length: u128, first: i128) -> Result<Self> {
-        check_size(length.saturating_mul(self.size().max(1) as u128))?;
+        let size = match self.domain() {
+            Some(domain) if !is_wide(domain) => self.size(),
+            _ => self.cells(),
+        };
+        check_size(length.saturating_mul(size.max(1) as u128))?;
         if self.dimensions() == limits::ARRAY_DIMENSIONS {
             return Err(limit(format!(
                 "an array has at most {} dimensions",

@@ -142,6 +142,7 @@ impl Value {
         match self {
             Self::Public(..) | Self::Block(..) => Stage::Public,
             Self::Secret(..) | Self::Count(_) => Stage::Secret,
+            Self::Bits(domain, _) if !super::types::is_wide(*domain) => Stage::Secret,
             Self::Bits(_, bits) => bits.iter().map(Self::stage).max().unwrap_or(Stage::Const),
             Self::List(list) if list.stages[Stage::Secret as usize] > 0 => Stage::Secret,
             Self::List(list) if list.stages[Stage::Public as usize] > 0 => Stage::Public,
@@ -152,6 +153,19 @@ impl Value {
 
     pub fn is_secret(&self) -> bool {
         self.stage() == Stage::Secret
+    }
+
+    /// Whether two values of one type are known to be equal.
+    pub fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Const(_, a), Self::Const(_, b)) => a == b,
+            (Self::Public(_, a), Self::Public(_, b)) => a.address == b.address,
+            (Self::Secret(_, a), Self::Secret(_, b)) => a == b,
+            (Self::Bits(..), Self::Bits(..)) | (Self::List(_), Self::List(_)) => {
+                (self.parts().iter().zip(other.parts())).all(|(a, b)| a.is_same(b))
+            }
+            _ => false,
+        }
     }
 
     /// The values that it is made of, where those are held one by one.

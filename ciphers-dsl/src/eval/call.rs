@@ -97,7 +97,7 @@ impl<'m> Evaluator<'m> {
                 Some((_, ItemKind::Const { .. })) => {}
                 Some(_) => {
                     return Err(error(format!("`{name}` cannot be called"))
-                        .help("a test runs a cipher with `keystream`, and calls the circuit that an instance is made from"));
+                        .help("a test runs a cipher with `keystream` or `take`, and calls the circuit that an instance is made from"));
                 }
                 None if natives::is_function(name) => {
                     return self.call_native(name, arguments, span);

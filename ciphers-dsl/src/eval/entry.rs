@@ -84,7 +84,7 @@ impl<'m> Definition<'m> {
 pub struct Request<'a> {
     pub entry: ItemId,
     pub defines: &'a [(String, Value)],
-    /// Whether a circuit's public inputs are to be treated as secret ones.
+    /// Whether public inputs are to be treated as secret ones.
     pub all_secret: bool,
 }
 
@@ -113,6 +113,7 @@ pub fn compile(
 ) -> std::result::Result<Program, Vec<Problem>> {
     let build = |direction| {
         let mut evaluator = Evaluator::new(module);
+        evaluator.all_secret = request.all_secret;
         let outcome = evaluator
             .program(request, direction)
             .at(module.items[request.entry].name.span);
@@ -155,7 +156,7 @@ impl<'m> Evaluator<'m> {
         let name = &module.items[request.entry].name.text;
         let actuals = self.configure(&definition, request, name)?;
         let signature = self.in_frame(definition.item, None, OriginId::UNKNOWN, |this| {
-            let inputs = this.inputs(actuals, request.all_secret)?;
+            let inputs = this.inputs(actuals)?;
             let mut signature = Signature {
                 name: name.clone(),
                 inputs,
@@ -239,7 +240,7 @@ impl<'m> Evaluator<'m> {
         Ok(actuals)
     }
 
-    fn inputs(&mut self, actuals: Actuals, all_secret: bool) -> Result<Vec<Port>> {
+    fn inputs(&mut self, actuals: Actuals) -> Result<Vec<Port>> {
         let (function, span) = self.function()?;
         let phase = if function.role == Role::Cipher {
             Phase::Setup
@@ -261,13 +262,13 @@ impl<'m> Evaluator<'m> {
                 Passing::Secret(owner) => {
                     Visibility::Secret(this.owner(owner.as_deref(), &ty, &ports)?)
                 }
-                _ if all_secret => OUTPUT,
+                _ if this.all_secret => OUTPUT,
                 _ => Visibility::Public,
             };
             ports.push(port(&name.text, &ty, visibility, phase).at(annotation.span)?);
             this.input(name, &ty, visibility, phase)
         })?;
-        if !all_secret {
+        if !self.all_secret {
             check_owners(&ports).at(span)?;
         }
         Ok(ports)
@@ -358,7 +359,7 @@ impl<'m> Evaluator<'m> {
     fn cipher(&mut self, signature: &mut Signature, direction: Direction) -> Result<()> {
         let (function, span) = self.function()?;
         if signature.secret_scalars(Phase::Setup) == 0 {
-            return Err(error("a cipher needs a `secret key`").at(span));
+            return Err(error("a cipher needs a `secret` input, its key").at(span));
         }
         if Uses::of(|uses| uses.block(&function.body)).returns {
             return Err(error("a cipher does not `return`")

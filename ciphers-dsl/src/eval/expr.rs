@@ -25,6 +25,10 @@ impl<'m> Evaluator<'m> {
     pub(super) fn expr(&mut self, expr: &'m Expr) -> Result<Value> {
         match self.deeper(|this| this.evaluate(expr)).at(expr.span)? {
             Value::Nothing => Err(error("this call returns nothing").at(expr.span)),
+            Value::Bits(domain, bits) => {
+                self.builder.charge(bits.len() / 32).at(expr.span)?;
+                Ok(Value::Bits(domain, bits))
+            }
             value => Ok(value),
         }
     }

@@ -88,7 +88,7 @@ impl<'m> Evaluator<'m> {
     }
 
     /// The latest stage among the variables that the code behind `uses` mentions.
-    fn stage_of(&mut self, uses: &Uses<'_>) -> Result<Stage> {
+    pub(super) fn stage_of(&mut self, uses: &Uses<'_>) -> Result<Stage> {
         self.builder.charge(uses.free.len())?;
         let variables: Vec<_> = uses
             .free
@@ -350,6 +350,11 @@ impl<'m> Evaluator<'m> {
             let top = this.builder.label();
             let condition = this.while_condition(test)?;
             endless = matches!(condition, Value::Const(_, 1));
+            if endless && !uses.returns {
+                return Err(error("this loop never ends")
+                    .help("leave it with `return`")
+                    .at(span));
+            }
             let condition = (!endless)
                 .then(|| this.builder.snapshot(condition))
                 .transpose()?;
@@ -363,12 +368,6 @@ impl<'m> Evaluator<'m> {
             exit.into_iter().for_each(|exit| this.builder.land(exit));
             Ok(Value::Nothing)
         })?;
-        match (endless, uses.returns) {
-            (true, false) => Err(error("this loop never ends")
-                .help("leave it with `return`")
-                .at(span)),
-            (true, true) => Ok(Flow::Return),
-            (false, _) => Ok(Flow::Next),
-        }
+        Ok(if endless { Flow::Return } else { Flow::Next })
     }
 }

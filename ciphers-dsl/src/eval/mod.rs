@@ -80,6 +80,8 @@ struct Evaluator<'m> {
     programs: Option<&'m Programs>,
     /// Whether an error would only make a loop be unrolled.
     speculating: bool,
+    /// Whether public inputs are treated as secret ones, so that assertions on them are dropped.
+    all_secret: bool,
     depth: usize,
     problems: Vec<Problem>,
 }
@@ -97,6 +99,7 @@ impl<'m> Evaluator<'m> {
             emitted: None,
             programs: None,
             speculating: false,
+            all_secret: false,
             depth: 0,
             problems: Vec::new(),
         }

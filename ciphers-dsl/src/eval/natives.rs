@@ -6,16 +6,17 @@ use super::Evaluator;
 use super::call::{Formal, arrange};
 use crate::build::{Builder, Conversion, Type, Value};
 use crate::problem::{At, Result, error};
-use crate::syntax::{Argument, Span};
+use crate::syntax::{Argument, ExprKind, Span};
 
 const TYPES: [&str; 8] = ["bit", "int", "xof", "u8", "u16", "u32", "u64", "u128"];
 
 /// Each function with its parameters. `?` marks an optional one.
-const FUNCTIONS: [(&str, &[&str]); 32] = [
+const FUNCTIONS: [(&str, &[&str]); 33] = [
     ("uint", &["bits"]),
     ("gf", &["polynomial"]),
     ("zp", &["prime"]),
     ("len", &["array"]),
+    ("take", &["array", "length"]),
     ("reverse", &["array"]),
     ("rotate", &["array", "by"]),
     ("flatten", &["rows"]),
@@ -111,8 +112,21 @@ impl<'m> Evaluator<'m> {
     ) -> Result<Value> {
         let formals = formals(name);
         let arguments = arrange(name, &formals, arguments)?;
-        if formals[0].name == "cipher" {
-            return self.run_cipher(name, &arguments, span);
+        match arguments[..] {
+            [Some(cipher), ref rest @ ..] if formals[0].name == "cipher" => {
+                return self.run_cipher(name, &cipher.value, rest, span);
+            }
+            [Some(stream), length] if name == "take" => {
+                if let ExprKind::Call(cipher, inputs) = &*stream.value.kind
+                    && self.cipher_named(cipher).is_some()
+                {
+                    let callee = self.module.text(cipher.span);
+                    let mut rest = arrange(callee, &self::formals("keystream")[1..4], inputs)?;
+                    rest.push(length);
+                    return self.run_cipher(name, cipher, &rest, span);
+                }
+            }
+            _ => {}
         }
         let (actuals, loans) = self.actuals(&arguments)?;
         let (mut values, spans): (Vec<_>, Vec<_>) = actuals.into_iter().flatten().unzip();
@@ -156,6 +170,20 @@ fn native(
         ("zp", [prime]) => Type::prime_field(&number(prime)?).map(Value::Type),
         ("len", [Value::Range { length, .. }]) => Ok(Value::int(*length as i128)),
         ("len", [array]) => Ok(Value::int(Builder::length(array)? as i128)),
+        ("take", [array, length]) => {
+            let length = length.integer("the length").at(last)?;
+            let length = u128::try_from(length)
+                .map_err(|_| error("a length cannot be negative").at(last))?;
+            builder.index(
+                array,
+                &Value::Range {
+                    start: 0,
+                    length,
+                    descending: false,
+                },
+                0,
+            )
+        }
         ("reverse", [array]) => builder.reverse(array),
         ("rotate", [array, by]) => builder.rotate(array, by),
         ("flatten", [rows]) => builder.flatten(rows),

@@ -197,6 +197,21 @@ impl<'m> Evaluator<'m> {
                 uses.block(body);
                 uses.arms(rest, otherwise);
             });
+            let is_plain = !uses.returns && !uses.emits && !self.builder.in_region();
+            if is_plain && self.stage_of(&uses)? == Stage::Secret {
+                let variables = self.assigned(&uses);
+                let opposite = self.build(test.span, |builder| builder.not(&condition))?;
+                let ones = self.arm(&condition, &variables, |this| this.block(body))?;
+                let zeros = self.arm(&opposite, &variables, |this| this.branch(rest, otherwise))?;
+                let merged = self.build(test.span, |builder| {
+                    let pairs = ones.iter().zip(&zeros);
+                    pairs
+                        .map(|(one, zero)| builder.merge(&condition, one, zero))
+                        .collect()
+                })?;
+                self.put(&variables, merged);
+                return Ok(Flow::Next);
+            }
             let (variables, span) = (self.prepare(&uses, test.span)?, test.span);
             let mut flows = [Flow::Next; 2];
             self.control(&variables, span, |this, scope| {
@@ -218,6 +233,26 @@ impl<'m> Evaluator<'m> {
             });
         }
         self.block(otherwise)
+    }
+
+    /// The values that `variables` have after one arm of a public branch around secrets. The
+    /// variables themselves stay as they were.
+    fn arm(
+        &mut self,
+        condition: &Value,
+        variables: &[usize],
+        body: impl FnOnce(&mut Self) -> Result<Flow>,
+    ) -> Result<Vec<Value>> {
+        let before = self.take(variables)?;
+        self.builder
+            .charge(before.iter().map(Value::size).sum::<usize>() / 4)?;
+        self.put(variables, before.clone());
+        let arm = self.builder.begin_arm(condition)?;
+        let outcome = self.deeper(body);
+        self.builder.end_arm(arm);
+        let after = outcome.and_then(|_| self.take(variables));
+        self.put(variables, before);
+        after
     }
 
     /// Gets ready for public control flow around the code behind `uses`, and returns what it assigns.
@@ -324,6 +359,9 @@ impl<'m> Evaluator<'m> {
             }
             _ => self.expr(test)?,
         };
+        if self.all_secret && value.is_secret() {
+            return Ok(());
+        }
         let condition = self.as_condition(
             &value,
             test.span,

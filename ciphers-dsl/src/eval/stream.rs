@@ -52,16 +52,6 @@ fn rebuild(ty: &Type, carried: &Carried, pieces: &mut impl Iterator<Item = Value
     }
 }
 
-fn same(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::Const(_, a), Value::Const(_, b)) => a == b,
-        (Value::Public(_, a), Value::Public(_, b)) => a.address == b.address,
-        (Value::Secret(_, a), Value::Secret(_, b)) => a == b,
-        (Value::Bits(_, a), Value::Bits(_, b)) => a.iter().zip(b.iter()).all(|(a, b)| same(a, b)),
-        _ => false,
-    }
-}
-
 impl<'m> Evaluator<'m> {
     /// Compiles the step, and returns the counter's range.
     pub(super) fn stream(
@@ -264,7 +254,7 @@ fn revise(carried: &mut Carried, before: &[Piece], after: &[Value], widen: bool)
     };
     let mut held = true;
     for ((stage, before), after) in stages.iter_mut().zip(before).zip(after) {
-        if !same(&before.value, after) {
+        if !before.value.is_same(after) {
             let needed = before.value.stage().max(after.stage()).max(Stage::Public);
             held &= needed <= *stage;
             *stage = needed.max(*stage);

@@ -5,13 +5,15 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use transom_ir::public::code::{Domain, WORK_LIMIT};
-use transom_ir::{BitOrder, Element, EvalError, Inputs, Mode, OriginId, Port, Program, field};
+use transom_ir::{
+    BitOrder, Element, EvalError, Inputs, Mode, OriginId, Phase, Port, Program, field,
+};
 
 use super::{Evaluator, Request, compile};
 use crate::build::{Conversion, Stage, Type, Value, check_size};
 use crate::module::{ItemId, Module};
 use crate::problem::{At, Problem, Result, error, limit, reported};
-use crate::syntax::{Argument, Block, ItemKind, Role, Span};
+use crate::syntax::{Argument, Block, Expr, ItemKind, Role, Span};
 
 /// The work that one run of a cipher in a test may take.
 const RUN_LIMIT: u64 = 5 * WORK_LIMIT;
@@ -79,20 +81,22 @@ fn reorder(scalars: &mut [u64], order: BitOrder) {
 }
 
 impl<'m> Evaluator<'m> {
-    /// `keystream`, `encrypted` or `decrypted`, which count in bytes or in field elements.
+    /// `keystream`, `encrypted` or `decrypted`, which count in bytes or in field elements, or `take`,
+    /// which counts in the scalars that the cipher emits.
     pub(super) fn run_cipher(
         &mut self,
         name: &str,
+        cipher: &Expr,
         arguments: &[Option<&'m Argument>],
         span: Span,
     ) -> Result<Value> {
-        let program = self.compiled(arguments[0], name)?;
+        let program = self.compiled(cipher, name)?;
         let (Some(cipher), Some(output)) =
             (&program.signature.cipher, program.signature.outputs.first())
         else {
             return Err(error("this is not a cipher"));
         };
-        let (actuals, _) = self.actuals(&arguments[1..])?;
+        let (actuals, _) = self.actuals(arguments)?;
         if let Some((_, span)) = actuals
             .iter()
             .flatten()
@@ -100,16 +104,18 @@ impl<'m> Evaluator<'m> {
         {
             return Err(error("this must be known at compile time").at(*span));
         }
-        let port = |name| {
-            program
-                .signature
-                .inputs
-                .iter()
-                .find(|port| port.name == name)
-        };
+        let signature = &program.signature;
         let (key, nonce) = (
-            self.port_scalars(&actuals[0], "key", port("key"))?,
-            self.port_scalars(&actuals[1], "nonce", port("nonce"))?,
+            self.port_scalars(
+                &actuals[0],
+                "key",
+                signature.secret_ports(Phase::Setup).next(),
+            )?,
+            self.port_scalars(
+                &actuals[1],
+                "nonce",
+                signature.public_ports(Phase::Setup).next(),
+            )?,
         );
         let counter = match &actuals[2] {
             Some((counter, span)) => counter
@@ -119,29 +125,28 @@ impl<'m> Evaluator<'m> {
                 .map_err(|_| error("a counter has 64 bits").at(*span))?,
             None => cipher.counter_start,
         };
-        let unit = Type::Scalar(if let Element::Prime(prime) = output.element {
-            Domain::Prime(prime)
-        } else {
-            Domain::Word(8)
-        });
+        let (unit, order) = match (name, output.element) {
+            ("take", element) | (_, element @ Element::Prime(_)) => {
+                (Type::Scalar(domain(element)), BitOrder::LsbFirst)
+            }
+            _ => (Type::BYTE, cipher.bit_order),
+        };
         let (data, data_span) = actuals[3].clone().unwrap_or_default();
         let mut message = match (name, &cipher.mode) {
-            ("keystream", Mode::Block { .. }) => {
+            ("keystream" | "take", Mode::Block { .. }) => {
                 return Err(
                     error("a block mode has no keystream").help("use `encrypted` and `decrypted`")
                 );
             }
-            ("keystream", _) => vec![
-                0;
-                check_size(
-                    data.integer("the length").at(data_span)?.max(0) as u128
-                )? * unit.wires()
-            ],
+            ("keystream" | "take", _) => {
+                let length = data.integer("the length").at(data_span)?.max(0) as u128;
+                vec![0; check_size(length.saturating_mul(unit.wires() as u128))?]
+            }
             _ => self
                 .scalars(&data, unit.domain().unwrap_or(Domain::BIT))
                 .at(data_span)?,
         };
-        reorder(&mut message, cipher.bit_order);
+        reorder(&mut message, order);
         let inputs = Inputs {
             key: &key,
             nonce: &nonce,
@@ -149,7 +154,7 @@ impl<'m> Evaluator<'m> {
             ..Inputs::default()
         };
         let mut result = transform(&program, &inputs, &message, name == "decrypted")?;
-        reorder(&mut result, cipher.bit_order);
+        reorder(&mut result, order);
         let wire = if unit.wires() == 1 {
             domain(output.element)
         } else {
@@ -166,18 +171,20 @@ impl<'m> Evaluator<'m> {
         })
     }
 
-    fn compiled(&mut self, argument: Option<&Argument>, function: &str) -> Result<Rc<Program>> {
-        let programs = self
-            .programs
-            .ok_or_else(|| error(format!("`{function}` is only for tests")))?;
-        let entry = argument.and_then(|argument| {
-            self.module
-                .find(argument.value.name()?, argument.value.span)
-        });
-        let entry =
-            entry.filter(|&entry| self.module.items[entry].entry_role() == Some(Role::Cipher));
-        let entry = entry
-            .ok_or_else(|| error(format!("the first argument of `{function}` names a cipher")))?;
+    pub(super) fn cipher_named(&self, expr: &Expr) -> Option<ItemId> {
+        let name = expr.name().filter(|name| self.local(name).is_none())?;
+        let item = self.module.find(name, expr.span);
+        item.filter(|&item| self.module.items[item].entry_role() == Some(Role::Cipher))
+    }
+
+    fn compiled(&mut self, cipher: &Expr, function: &str) -> Result<Rc<Program>> {
+        let programs = self.programs.ok_or_else(|| {
+            error("only a test can run a whole cipher")
+                .help("call the functions that it is made of")
+        })?;
+        let entry = self.cipher_named(cipher).ok_or_else(|| {
+            error(format!("the first argument of `{function}` names a cipher")).at(cipher.span)
+        })?;
         if let Some(known) = programs.borrow().get(&entry) {
             return Ok(Rc::clone(known));
         }
@@ -265,7 +272,7 @@ fn transform(
 ) -> Result<Vec<u64>> {
     let signature = &program.signature;
     let steps = signature.steps_for(message.len() as u64);
-    let block = vec![0; signature.public_scalars(transom_ir::Phase::Step)];
+    let block = vec![0; signature.public_scalars(Phase::Step)];
     let mut run = program
         .public
         .start(inputs.nonce, inputs.counter)

@@ -132,7 +132,13 @@ impl<'a> Context<'a> {
             ("!", _) => error("there is no `!`").help("`~` inverts bits"),
             (".", _) => error("unexpected character `.`")
                 .help("there are no fractions or methods: write `len(x)`, and `0..8` for a range"),
-            _ => error(format!("unexpected character `{}`", text.escape_debug())),
+            _ => {
+                let problem = error(format!("unexpected character `{}`", text.escape_debug()));
+                match ascii_for(text) {
+                    Some(ascii) => problem.help(format!("write `{ascii}`")),
+                    None => problem,
+                }
+            }
         };
         self.report(problem, start, start + opener.unwrap_or(text).len());
     }
@@ -148,6 +154,12 @@ impl<'a> Context<'a> {
             }
             ParseError::InvalidToken { location } => (location, None, location, vec![]),
         };
+        // A second error on one line is nearly always a consequence of the first.
+        let line = self.span(start, end).line;
+        let is_here = |problem: &Problem| problem.span.is_some_and(|span| span.line == line);
+        if self.problems.borrow().iter().any(is_here) {
+            return;
+        }
         let expected: Vec<_> = expected.iter().map(|each| each.trim_matches('"')).collect();
         let text: String = self.text[start..end].chars().take(30).collect();
         let shown = found.map_or("the end of the file".into(), |_| format!("`{text}`"));
@@ -156,10 +168,15 @@ impl<'a> Context<'a> {
         let keyword =
             !matches!(found, Some(Token::Name(_))) && text.chars().all(char::is_alphabetic);
         let problem = match found {
-            Some(Token::Symbol("<" | "<=" | ">" | ">=" | "==" | "!=")) if expected.contains(&"+") => {
+            Some(Token::Symbol("<" | "<=" | ">" | ">=" | "==" | "!=")) if expected.contains(&"..") => {
                 problem.help("comparisons do not chain, and `&` and `|` bind tighter: write `(a < b) & (b < c)`")
             }
             Some(Token::Mut) if self.text[..before].ends_with("let") => problem.help("`var` declares a variable that can change"),
+            Some(Token::Name("as")) => problem.help("a type converts when it is called, as in `u32(x)`"),
+            Some(Token::Const) if expected.contains(&"let") => problem.help("inside a function, `let` declares a constant too"),
+            Some(Token::If) if expected.contains(&"number") => problem.help("`if` is a statement; `select(condition, a, b)` picks a value"),
+            Some(Token::Symbol(",")) if expected == [")"] => problem.help("there are no tuples: use an array, `[a, b]`, or `mut` parameters"),
+            Some(Token::Close("}")) if expected.contains(&";") => problem.help("every statement ends with `;`, and a function's result needs `return`"),
             _ if expected.contains(&";") && self.text[before..start].contains('\n') => {
                 problem.help("the statement before this one may lack its `;`")
             }
@@ -235,6 +252,26 @@ impl<'a> Context<'a> {
     }
 }
 
+/// What stands for a character that was pasted from a paper or from another language.
+fn ascii_for(character: &str) -> Option<&'static str> {
+    Some(match character {
+        "#" => "//",
+        "'" | "“" | "”" => "\"",
+        "−" | "–" => "-",
+        "⊕" => "^",
+        "∧" => "&",
+        "∨" => "|",
+        "¬" => "~",
+        "·" | "⋅" | "×" => "*",
+        "⊞" => "+",
+        "‖" | "∥" => "++",
+        "⋘" => "<<<",
+        "⋙" => ">>>",
+        "←" => "=",
+        _ => return None,
+    })
+}
+
 /// The parser's list of acceptable tokens, in words.
 fn phrase(expected: &[&str]) -> String {
     let has = |token| expected.contains(&token);
@@ -250,7 +287,7 @@ fn phrase(expected: &[&str]) -> String {
         token != "=" && !token.starts_with(|c: char| c.is_alphabetic() || ",;:)]{}".contains(c))
     };
     let words: Vec<_> = (expected.iter())
-        .filter(|token| !(has("+") && is_operator(token)))
+        .filter(|token| !(has("..") && is_operator(token)))
         .map(|&token| match token {
             "name" => "a name".into(),
             "text" => "text in double quotes".into(),

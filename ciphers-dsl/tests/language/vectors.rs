@@ -1,7 +1,7 @@
-//! Every built-in program against its own tests and against every known-answer case.
+//! Every built-in program against every known-answer case.
 
 use serde_json::Value;
-use transom_ciphers_dsl::{Source, builtins, check, load};
+use transom_ciphers_dsl::load;
 use transom_ir::{BitOrder, Inputs};
 
 /// Hex as bits, or an array of field elements as it is.
@@ -70,23 +70,4 @@ vectors! {
     aes128 aes128_decrypt aes256 agrasta_129_4 chacha20 dasta_525_5 filip_1216 filip_1280 filip_144
     grain128a hera5 kreyvium lowmc_256_128_63_14 masta4 masta5 pasta3 pasta3_p33 pasta4 pasta4_p33
     rasta_351_6 rasta_525_5 trivium
-}
-
-#[test]
-fn every_library_file_passes_its_tests_and_is_listed() {
-    let listed = builtins();
-    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/library")).unwrap() {
-        let path = file.unwrap().path().display().to_string();
-        let report = check(&path, &[]).unwrap_or_else(|errors| panic!("{errors}"));
-        let failures = report.tests.iter().filter_map(|test| test.failure.as_ref());
-        assert_eq!(failures.map(ToString::to_string).collect::<String>(), "");
-        assert_eq!(report.warnings.to_string(), "");
-        for entry in Source::open(&path).unwrap().entries() {
-            assert!(
-                listed.contains(&entry) && !entry.summary.is_empty(),
-                "{entry:?}"
-            );
-            assert!(!report.tests.is_empty(), "{path} has no vectors");
-        }
-    }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::NetlistError;
 use super::import::Wire;
-use crate::{Element, Graph, Node, NodeId, Phase, Port, Program, Slot, Sort};
+use crate::{Element, Frame, Graph, Node, NodeId, Phase, Port, Program, Slot, Sort};
 
 #[derive(Clone, Copy)]
 pub(super) enum Gate {
@@ -42,6 +42,21 @@ pub(super) struct Gates {
     /// The wires of the secret and of the public scalars, by phase.
     secret: [Vec<Wire>; 2],
     public: BTreeMap<Slot, Wire>,
+    frames: Option<[Frame; 2]>,
+}
+
+/// The frames of the set-up and of the first step, if no input decides them.
+fn fixed_frames(program: &Program) -> Result<Option<[Frame; 2]>, NetlistError> {
+    let signature = &program.signature;
+    if !signature.inputs.iter().all(Port::is_secret) {
+        return Ok(None);
+    }
+    let counter = signature.cipher.as_ref().map_or(0, |c| c.counter_start);
+    let run = program.public.start(&[], counter);
+    let frames = run.and_then(|mut run| Ok([run.setup().clone(), run.step(&[])?]));
+    frames
+        .map(Some)
+        .map_err(|error| NetlistError::new(error.message))
 }
 
 impl Gates {
@@ -49,7 +64,10 @@ impl Gates {
         let invalid = |error: crate::VerifyError| NetlistError::new(error.to_string());
         program.verify().map_err(invalid)?;
         let graph = program.graph.without_symmetric();
-        let mut gates = Self::default();
+        let mut gates = Self {
+            frames: fixed_frames(program)?,
+            ..Self::default()
+        };
         gates.declare_inputs(program);
         let mut wires = vec![0; graph.len()];
         for phase in [Phase::Setup, Phase::Step] {
@@ -86,7 +104,8 @@ impl Gates {
         }
         let mut computed = Vec::new();
         for (_, node) in program.graph.iter() {
-            if let Node::Public(_, slot) = *node {
+            if let (Node::Public(_, slot), None) = (node, &self.frames) {
+                let slot = *slot;
                 let wire = match program.public.copied_input(slot) {
                     Some(input) => given[input.phase as usize][input.index as usize],
                     None => self.input_wires + computed.len() as Wire,
@@ -124,6 +143,27 @@ impl Gates {
         chain.unwrap_or_else(|| self.push(Gate::Constant(empty)))
     }
 
+    /// A node that reads a frame, if the frames are fixed.
+    fn fixed(&mut self, graph: &Graph, id: NodeId, wires: &[Wire]) -> Option<Wire> {
+        let frames = self.frames.as_ref().filter(|_| graph.prime.is_none())?;
+        let scalar = |slot: Slot| frames[slot.phase as usize].scalars[slot.index as usize];
+        match graph[id] {
+            Node::Public(_, slot) => Some(self.push(Gate::Constant(scalar(slot) == 1))),
+            Node::Gather { list, index } => {
+                Some(wires[graph[list][scalar(index) as usize].index()])
+            }
+            Node::Row { list, matrix, row } => {
+                let matrix = &frames[matrix.phase as usize].matrices[matrix.index as usize];
+                let terms: Vec<_> = (graph[list].iter().enumerate())
+                    .filter(|&(column, _)| matrix.get(row as usize, column) == 1)
+                    .map(|(_, id)| wires[id.index()])
+                    .collect();
+                Some(self.chain(&terms, Gate::Xor, false))
+            }
+            _ => None,
+        }
+    }
+
     fn node(&mut self, graph: &Graph, id: NodeId, wires: &[Wire]) -> Result<Wire, NetlistError> {
         let refuse = |what| {
             NetlistError::new(format!(
@@ -133,6 +173,9 @@ impl Gates {
         };
         let operands = graph[id].operands().iter().map(|a| wires[a.index()]);
         let operands: Vec<Wire> = operands.collect();
+        if let Some(wire) = self.fixed(graph, id, wires) {
+            return Ok(wire);
+        }
         Ok(match graph[id] {
             Node::Constant(Sort::Bit, value) => self.push(Gate::Constant(value == 1)),
             Node::Input(Sort::Bit, slot) => self.secret[slot.phase as usize][slot.index as usize],

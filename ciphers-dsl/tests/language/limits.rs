@@ -1,0 +1,96 @@
+//! Programs that would take endless time, memory or stack meet a limit that the error states.
+
+use crate::{check_text, complaints};
+
+#[track_caller]
+fn assert_meets(limit: &str, text: &str) {
+    let errors = complaints(check_text(text));
+    assert!(errors.contains(limit), "{errors:.2000}");
+}
+
+fn circuit(body: &str) -> String {
+    format!("circuit c(secret x: u8) -> u8 {{ {body} return x; }}")
+}
+
+#[test]
+fn endless_loops() {
+    assert_meets("never ends", &circuit("while 1 {}"));
+    assert_meets(
+        "units of work",
+        &circuit("var n = 0; while n >= 0 { n += 1; }"),
+    );
+    assert_meets("30000000 steps", &circuit("for i in 0..2**60 { x = x; }"));
+}
+
+#[test]
+fn a_loop_that_is_endless_at_run_time() {
+    let text = "
+        cipher c(secret key: u8, public nonce: u8) -> u8 {
+            while nonce != 0 { nonce += 2; }
+            stream i { emit key + nonce; }
+        }
+        test \"odd\" { assert keystream(c, 0, 1, length = 1) == [0]; }";
+    assert_meets("units of work", text);
+}
+
+#[test]
+fn huge_arrays() {
+    for body in [
+        "let a = [0; 2**40];",
+        "let a = [[0; 4096]; 4096];",
+        "let a = [i for i in 0..2**40];",
+        "let a = [x for i in 0..2**40];",
+        "let a = [u4096(1); 4000000];",
+        "let a = u8(0..2**100);",
+        "let a = combinations(0..60, 30);",
+        "var g = shake128([0]); let a = draw(mut g, [u8; 2**40]);",
+    ] {
+        assert_meets("over the limit of 4194304", &circuit(body));
+    }
+    assert_meets(
+        "over the limit",
+        "circuit c(secret x: [u64; 2**22]) -> bit { return 0; }",
+    );
+}
+
+#[test]
+fn huge_numbers() {
+    assert_meets("4096 bits", "const N = 9 ** 9 ** 9;");
+    assert_meets("4096 bits", "const N = 1 << 2**60;");
+    assert_meets("4096 bits", "const T = uint(5000);");
+    assert_meets("4096 bits", &format!("const N = {};", "9".repeat(100_000)));
+}
+
+#[test]
+fn deep_nesting() {
+    let many = |text: &str| text.repeat(50_000);
+    assert_meets(
+        "100 brackets",
+        &format!("const N = {}1{};", many("("), many(")")),
+    );
+    assert_meets("100 brackets", &circuit(&(many("if 1 {") + &many("}"))));
+    for chain in [
+        many("-") + "1",
+        many("1 + ") + "1",
+        many("1 ** ") + "1",
+        "N".to_owned() + &many("[0]"),
+    ] {
+        assert_meets("1000 levels", &format!("const N = {chain};"));
+    }
+    let constants = (0..5000).map(|i| format!("const N{i} = N{};\n", i + 1));
+    assert_meets(
+        "4000 levels",
+        &(constants.collect::<String>() + "const N5000 = 0;"),
+    );
+    let calls = (0..5000).map(|i| format!("fn f{i}() {{ return f{}(); }}\n", i + 1));
+    assert_meets(
+        "4000 levels",
+        &(calls.collect::<String>() + "fn f5000() {} const N = f0();"),
+    );
+    assert_meets("8 dimensions", "const A = [[[[[[[[[0]]]]]]]]];");
+}
+
+#[test]
+fn a_huge_file() {
+    assert_meets("16 MiB", &" ".repeat(17 << 20));
+}

@@ -58,10 +58,8 @@ impl Pipeline {
         }
         if let Some(direct) = self.direct_baseline() {
             let bytes = estimate(direct.plan(), self.length(), host).bytes;
-            let (compact, ours) = (
-                direct.costs_at(self.length(), host).bytes.upload,
-                report.predicted.bytes.upload,
-            );
+            let compact = bytes.encrypted.iter().copied().max().unwrap_or(0);
+            let ours = report.predicted.bytes.upload;
             report.direct = Some(Direct {
                 backend: direct.backend(),
                 upload: compact,
@@ -73,7 +71,7 @@ impl Pipeline {
             report.overtakes.push(BreakEven {
                 rival: direct.label(),
                 measure: "bytes",
-                length: self.uploads_less_from(&direct, host),
+                length: self.uploads_less_from(&report.predicted.bytes, &direct, host),
             });
         }
         report
@@ -84,9 +82,20 @@ impl Pipeline {
         costs(&self.source, self.plan(), length, &estimate)
     }
 
-    pub(crate) fn uploads_less_from(&self, rival: &Self, host: &Host) -> Option<u64> {
-        let upload = |pipeline: &Self, length| pipeline.costs_at(length, host).bytes.upload;
-        break_even(|length| upload(self, length) as f64 - upload(rival, length) as f64)
+    /// The length from which this transciphered pipeline, whose sizes at one length are `sizes`,
+    /// uploads less than `direct`. Only its symmetric ciphertext grows, so it needs no new estimate.
+    pub(crate) fn uploads_less_from(
+        &self,
+        sizes: &Sizes,
+        direct: &Self,
+        host: &Host,
+    ) -> Option<u64> {
+        let widest = self.source.party_widths().into_iter().max().unwrap_or(1);
+        break_even(|length| {
+            let scalars = sent_scalars(&self.source, self.plan(), widest, length);
+            let ours = upload(&self.source, sizes.encrypted, scalars, 0).upload;
+            ours as f64 - direct.costs_at(length, host).bytes.upload as f64
+        })
     }
 
     /// The cipher and the backend, in words.
@@ -228,13 +237,7 @@ pub(crate) fn report(
 
 fn costs(source: &ir::Pipeline, plan: Option<&Plan>, length: u64, estimate: &Estimate) -> Costs {
     let widths = source.party_widths();
-    let arranged = |width: usize| match (&source.cipher, plan) {
-        (Some(cipher), Some(plan)) if source.workload.is_some() => {
-            padded(cipher, plan.arranged_length(width, length))
-        }
-        (Some(cipher), _) => padded(cipher, length.saturating_mul(width as u64)),
-        (None, _) => length.saturating_mul(width as u64),
-    };
+    let arranged = |width| sent_scalars(source, plan, width, length);
     let plaintext_bits = plaintext_bits(source);
     let uploads = widths.iter().enumerate().map(|(party, &width)| {
         let encrypted = estimate.bytes.encrypted.get(party).copied().unwrap_or(0);
@@ -263,6 +266,17 @@ fn costs(source: &ir::Pipeline, plan: Option<&Plan>, length: u64, estimate: &Est
     Costs {
         noise,
         ..Costs::new(&estimate.stages, estimate.other, bytes)
+    }
+}
+
+/// The scalars that a party sends for `length` positions, if it gives `width` for each.
+fn sent_scalars(source: &ir::Pipeline, plan: Option<&Plan>, width: usize, length: u64) -> u64 {
+    match (&source.cipher, plan) {
+        (Some(cipher), Some(plan)) if source.workload.is_some() => {
+            padded(cipher, plan.arranged_length(width, length))
+        }
+        (Some(cipher), _) => padded(cipher, length.saturating_mul(width as u64)),
+        (None, _) => length.saturating_mul(width as u64),
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 use sysinfo::{CpuRefreshKind, System};
 use transom_costmodel::Machine;
@@ -15,11 +15,11 @@ use crate::{Backend, Destination, Error, Host, Progress, Result, defaults, input
 
 const FORMAT: u64 = 1;
 
-#[derive(Serialize, Deserialize)]
-struct Stored {
+#[derive(Serialize)]
+struct Stored<'a> {
     format: u64,
     #[serde(flatten)]
-    costs: transom_costmodel::Profile,
+    costs: &'a transom_costmodel::Profile,
 }
 
 /// The seconds that each backend's operations take on one machine.
@@ -125,7 +125,7 @@ impl Profile {
     pub fn save(&self, destination: &Destination) -> Result<()> {
         destination.write(source::pretty_json(&Stored {
             format: FORMAT,
-            costs: self.costs.clone(),
+            costs: &self.costs,
         })?)
     }
 
@@ -156,14 +156,14 @@ fn parse(bytes: &[u8]) -> Result<transom_costmodel::Profile> {
             _ => true,
         }
     }
-    let stored: Stored = source::versioned_json(bytes, "profile", FORMAT)?;
-    let sensible = serde_json::to_value(&stored).is_ok_and(|value| is_sensible(&value));
-    if !sensible || stored.costs.machine.threads == 0 {
+    let costs: transom_costmodel::Profile = source::versioned_json(bytes, "profile", FORMAT)?;
+    let sensible = serde_json::to_value(&costs).is_ok_and(|value| is_sensible(&value));
+    if !sensible || costs.machine.threads == 0 {
         return Err(Error::new(
             "this profile has a negative or senseless figure",
         ));
     }
-    Ok(stored.costs)
+    Ok(costs)
 }
 
 fn this_cpu() -> String {

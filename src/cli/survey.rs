@@ -126,7 +126,7 @@ impl Compare {
 pub struct Sweep {
     #[command(flatten)]
     task: TaskArgs,
-    /// What to vary: length, parties, threshold, max-items, common, or any constant as for -D.
+    /// What to vary: length, threads, parties, threshold, max-items, common, or any constant as for -D.
     /// VALUES is a list (2,3,5) or a range (2..=20, 4..=20:4, 10..=1e6:x10)
     #[arg(long, value_name = "NAME=VALUES")]
     vary: Variable,

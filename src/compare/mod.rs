@@ -13,17 +13,19 @@
 //! ```
 
 mod candidates;
+mod curve;
 mod measure;
 mod page;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
+use curve::Curve;
+pub use curve::{Crossing, Scaled};
 pub use measure::Sample;
 
-use crate::break_even::break_even;
 use crate::predict::label;
-use crate::report::{BreakEven, Costs, Parameters, Provenance};
+use crate::report::{Costs, Parameters, Provenance};
 use crate::{Backend, Error, Host, Options, Pipeline, Progress, Result, Task, units};
 
 /// No cipher that claims less is recommended.
@@ -125,21 +127,13 @@ pub struct Entry {
     pub beats_direct_from: Option<u64>,
     /// The length at which it and the recommendation draw level in total time, predicted.
     pub break_even: Option<Crossing>,
+    /// For the Pareto front and the recommendation: the total time at other lengths, predicted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub scaling: Vec<Scaled>,
     /// What was run.
     pub sample: Option<Sample>,
     /// Why nothing was run, where a sample was asked for.
     pub not_sampled: Option<String>,
-}
-
-/// A length at which the lead changes hands.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Crossing {
-    /// The pipeline that is ahead from this length on.
-    pub leader: String,
-    /// The other one, and the length.
-    #[serde(flatten)]
-    pub overtakes: BreakEven,
 }
 
 /// A pairing that cannot do the job.
@@ -261,7 +255,9 @@ impl Entry {
             .find(is_baseline)
             .filter(|_| report.cipher.is_some());
         Self {
-            beats_direct_from: direct.and_then(|direct| pipeline.uploads_less_from(direct, host)),
+            beats_direct_from: direct.and_then(|direct| {
+                pipeline.uploads_less_from(&report.predicted.bytes, direct, host)
+            }),
             cipher: report.cipher,
             backend: report.backend,
             seconds: report.predicted.server.seconds,
@@ -272,6 +268,7 @@ impl Entry {
             parameters: report.parameters,
             predicted: report.predicted,
             break_even: None,
+            scaling: Vec::new(),
             sample: None,
             not_sampled: None,
         }
@@ -331,27 +328,20 @@ fn rank(ranked: &mut [(Entry, &Pipeline)], bandwidth: f64, host: &Host) -> Optio
     }
     ranked.sort_by(|(a, _), (b, _)| a.total_seconds.total_cmp(&b.total_seconds));
     let place = ranked.iter().position(|(entry, _)| entry.is_secure())?;
-    let best = ranked[place].1;
-    let total = |pipeline: &Pipeline, length| {
-        let costs = pipeline.costs_at(length, host);
-        costs.server.seconds + transfer_seconds(&costs, bandwidth)
-    };
-    ranked.par_iter_mut().for_each(|(entry, other)| {
-        entry.break_even =
-            [(best, *other), (*other, best)]
-                .into_iter()
-                .find_map(|(leader, rival)| {
-                    let length = break_even(|length| total(leader, length) - total(rival, length))?;
-                    (length > 1).then(|| Crossing {
-                        leader: leader.label(),
-                        overtakes: BreakEven {
-                            rival: rival.label(),
-                            measure: "time",
-                            length: Some(length),
-                        },
-                    })
-                });
-    });
+    let curves: Vec<_> = (ranked.iter())
+        .map(|(_, pipeline)| Curve::new(pipeline, bandwidth, host))
+        .collect();
+    let entries = ranked.par_iter_mut().zip(&curves).enumerate();
+    entries
+        .with_max_len(1)
+        .for_each(|(index, ((entry, _), curve))| {
+            if entry.pareto || index == place {
+                entry.scaling = curve.scaling();
+            }
+            if index != place {
+                entry.break_even = curves[place].crossing(curve);
+            }
+        });
     let entries: Vec<_> = ranked.iter().map(|(entry, _)| entry).collect();
     Some(recommend(&entries, place, bandwidth))
 }
@@ -377,10 +367,11 @@ fn recommend(entries: &[&Entry], place: usize, bandwidth: f64) -> Recommendation
         .cipher_security_bits
         .filter(|_| place > 0)
     {
-        reason += &format!(
-            "; {} is faster, but claims only {bits} bits",
-            entries[0].label()
-        );
+        let claim = match bits {
+            0 => "no security".into(),
+            _ => format!("only {bits} bits"),
+        };
+        reason += &format!("; {} is faster, but claims {claim}", entries[0].label());
     }
     Recommendation {
         cipher: best.cipher.clone(),

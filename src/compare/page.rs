@@ -36,6 +36,7 @@ impl Comparison {
         ]);
         page.chart(self.pareto_chart());
         page.table("Ranked by server time plus upload time", self.ranking());
+        page.chart(self.scaling_chart());
         let stages = self
             .pipelines
             .iter()
@@ -211,6 +212,24 @@ impl Comparison {
                 "server time, from samples where there are any"
             }),
             series,
+        })
+    }
+
+    fn scaling_chart(&self) -> Chart {
+        const MOST_LINES: usize = 6;
+        let line = |entry: &Entry| Series {
+            name: entry.label(),
+            style: Style::Line,
+            points: (entry.scaling.iter())
+                .map(|at| (at.length as f64, at.total_seconds, String::new()))
+                .collect(),
+        };
+        let scaled = self.pipelines.iter().filter(|e| !e.scaling.is_empty());
+        Chart::Plot(Plot {
+            title: "The best of the Pareto front at other lengths".into(),
+            x: Axis::number("length"),
+            y: Axis::seconds("server time plus upload time, predicted"),
+            series: scaled.take(MOST_LINES).map(line).collect(),
         })
     }
 

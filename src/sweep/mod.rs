@@ -109,6 +109,7 @@ struct Setting {
     task: Task,
     options: Options,
     common: Option<u64>,
+    host: Host,
 }
 
 impl Sweep {
@@ -123,15 +124,21 @@ impl Sweep {
         let Variable { name, values } = &sweep.variable;
         let settings = values
             .iter()
-            .map(|value| Setting::new(task, options, sweep, value));
+            .map(|value| Setting::new(task, options, sweep, host, value));
         let settings = settings.collect::<Result<Vec<_>>>()?;
         progress.step(&format!("sweeping {name}"), 0.0);
         let mut points = Vec::new();
+        let mut previous: Option<(&Setting, Result<Pipeline>)> = None;
         for (setting, value) in settings.iter().zip(values) {
-            let (report, infeasible) = match setting.compile()? {
-                Ok(pipeline) => (Some(pipeline.predict(host)), None),
+            let compiled = match previous.take() {
+                Some((other, compiled)) if other.has_plan_of(setting) => compiled,
+                _ => setting.compile()?,
+            };
+            let (report, infeasible) = match &compiled {
+                Ok(pipeline) => (Some(pipeline.predict(&setting.host)), None),
                 Err(refusal) => (None, Some(refusal.reason())),
             };
+            previous = Some((setting, compiled));
             points.push(Point {
                 value: value
                     .parse::<u64>()
@@ -139,7 +146,7 @@ impl Sweep {
                 shape: setting.task.shape(),
                 report,
                 infeasible,
-                accuracy: setting.accuracy(sweep.seed, host)?,
+                accuracy: setting.accuracy(sweep.seed)?,
             });
             progress.advance(points.len() as f64 / values.len() as f64);
         }
@@ -159,16 +166,24 @@ impl Sweep {
 }
 
 impl Setting {
-    fn new(task: &Task, options: &Options, sweep: &SweepOptions, value: &str) -> Result<Self> {
+    fn new(
+        task: &Task,
+        options: &Options,
+        sweep: &SweepOptions,
+        host: &Host,
+        value: &str,
+    ) -> Result<Self> {
         let name = sweep.variable.name.as_str();
         let (mut task, mut options, mut common) = (task.clone(), options.clone(), sweep.common);
         let count = || {
             units::parse_count(value)
                 .map_err(|cause| Error::new(format!("{name} = {value}: {cause}")))
         };
+        let mut host = host.clone();
         let is_psi = matches!(task, Task::Psi(..));
         match (name, task.shape_mut()) {
             ("length", None) => options.length = Some(count()?),
+            ("threads", _) => host = host.with_threads(count()? as usize)?,
             ("parties", Some(shape)) => shape.parties = count()? as usize,
             ("threshold", Some(shape)) => shape.threshold = count()? as usize,
             ("max-items" | "max_items", Some(shape)) => shape.max_items = count()?,
@@ -176,7 +191,7 @@ impl Setting {
             (_, Some(_)) if !name.starts_with("cipher.") => {
                 return Err(
                     Error::new(format!("{} has no `{name}` to vary", task.name())).help(
-                        "vary parties, threshold, max-items, cipher.NAME or, for psi, common",
+                        "vary parties, threshold, max-items, threads, cipher.NAME or, for psi, common",
                     ),
                 );
             }
@@ -197,7 +212,12 @@ impl Setting {
             task,
             options,
             common,
+            host,
         })
+    }
+
+    fn has_plan_of(&self, other: &Self) -> bool {
+        (&self.task, &self.options) == (&other.task, &other.options)
     }
 
     /// The outer error is bad input, and the inner one the backend's refusal.
@@ -210,7 +230,7 @@ impl Setting {
         Ok(fits.and_then(|()| Pipeline::lower(task, options, &source, backend, length)))
     }
 
-    fn accuracy(&self, seed: u64, host: &Host) -> Result<Option<Accuracy>> {
+    fn accuracy(&self, seed: u64) -> Result<Option<Accuracy>> {
         let (Some(bloom), Some(shape)) = (self.task.bloom(seed)?, self.task.shape()) else {
             return Ok(None);
         };
@@ -222,7 +242,7 @@ impl Setting {
             common,
             seed,
         };
-        host.require_memory(sets.memory(&bloom))?;
+        self.host.require_memory(sets.memory(&bloom))?;
         let (found, expected) = (sets.evaluate(&bloom)?, sets.predict(&bloom));
         Ok(Some(Accuracy {
             filter_length: bloom.length,

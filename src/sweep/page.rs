@@ -32,12 +32,13 @@ impl Sweep {
     pub fn page(&self) -> Page {
         let mut page = Page::new(format!("{} against {}", self.program, self.variable));
         if let Some(report) = self.points.iter().find_map(|point| point.report.as_ref()) {
+            let threads = (self.variable != "threads").then(|| report.threads.to_string());
             page.facts(vec![
                 (
                     "pipeline".into(),
                     label(report.cipher.as_deref(), report.backend),
                 ),
-                ("threads".into(), report.threads.to_string()),
+                ("threads".into(), threads.unwrap_or_default()),
                 ("profile".into(), report.profile.to_string()),
             ]);
         }

@@ -17,7 +17,7 @@ const MAX_POINTS: usize = 1000;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Variable {
-    /// `length`, or a constant as for `-D`. For `psi` and `vote`: `parties`, `threshold`,
+    /// `length`, `threads`, or a constant as for `-D`. For `psi` and `vote`: `parties`, `threshold`,
     /// `max-items`, `common`, or `cipher.NAME`.
     pub name: String,
     /// One for each point.

@@ -119,7 +119,7 @@ fn samples_are_labelled_and_names_stay_text() {
         assert!(entry["deviation"].is_number());
     }
     let page = folder.read("page.html");
-    assert_eq!(page.matches("<svg").count(), 3);
+    assert_eq!(page.matches("<svg").count(), 4);
     assert!(page.contains("=&lt;i&gt;.tc") && !page.contains("<i>") && !page.contains("<script"));
     assert!(
         folder

@@ -42,8 +42,8 @@ impl Chart {
     /// `None` where there is nothing to draw.
     pub(super) fn svg(&self) -> Option<String> {
         let height = match self {
-            Self::Plot(_) => 480,
-            Self::Bars(bars) => 130 + 26 * bars.rows.len() as u32,
+            Self::Plot(_) => 500,
+            Self::Bars(bars) => 140 + 26 * bars.rows.len() as u32,
         };
         let mut svg = String::new();
         let canvas = SVGBackend::with_string(&mut svg, (WIDTH, height)).into_drawing_area();
@@ -79,7 +79,7 @@ fn frame<'a, 'b, 'c>(
         .caption(printable(title), (FONT.0, 20))
         .margin(10)
         .margin_right(30);
-    builder.margin_left(left).margin_bottom(80);
+    builder.margin_left(left).margin_bottom(90);
     builder
 }
 
@@ -103,17 +103,20 @@ fn text_width(text: &str) -> i32 {
     text.chars().count() as i32 * 15 / 2
 }
 
+/// In one centred row, or in two if that would be too wide.
 fn write_legend(canvas: &Canvas<'_>, entries: &[(&str, Style, RGBColor)]) -> Drawn {
-    let width = |name: &str| text_width(name) + 34;
-    let total: i32 = entries.iter().map(|(name, ..)| width(name)).sum();
-    let (mut x, y) = (
-        ((WIDTH as i32 - total) / 2).max(0) + 10,
-        canvas.dim_in_pixel().1 as i32 - 16,
-    );
-    for &(name, style, colour) in entries {
-        canvas.draw(&marker((x, y), style, colour))?;
-        write(canvas, name, (x + 13, y), HPos::Left)?;
-        x += width(name);
+    let width = |(name, ..): &(&str, _, _)| text_width(name) + 34;
+    let total = |entries: &[_]| entries.iter().map(width).sum::<i32>();
+    let rows = if total(entries) > WIDTH as i32 { 2 } else { 1 };
+    let rows = entries.chunks(entries.len().div_ceil(rows).max(1));
+    let bottom = canvas.dim_in_pixel().1 as i32 - 14;
+    for (row, y) in rows.rev().zip([bottom, bottom - 18]) {
+        let mut x = ((WIDTH as i32 - total(row)) / 2).max(0) + 10;
+        for entry @ &(name, style, colour) in row {
+            canvas.draw(&marker((x, y), style, colour))?;
+            write(canvas, name, (x + 13, y), HPos::Left)?;
+            x += width(entry);
+        }
     }
     Ok(())
 }

@@ -1,0 +1,89 @@
+//! A pipeline's total time as a function of the length.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
+use serde::Serialize;
+
+use super::transfer_seconds;
+use crate::break_even::break_even;
+use crate::report::BreakEven;
+use crate::{Host, Pipeline, units};
+
+/// The same plan at another length.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Scaled {
+    /// That length.
+    pub length: u64,
+    /// The server's time and the time to send one upload.
+    pub total_seconds: f64,
+}
+
+/// A length at which the lead changes hands.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Crossing {
+    /// The pipeline that is ahead from this length on.
+    pub leader: String,
+    /// The other one, and the length.
+    #[serde(flatten)]
+    pub overtakes: BreakEven,
+}
+
+pub(super) struct Curve<'a> {
+    pipeline: &'a Pipeline,
+    bandwidth: f64,
+    host: &'a Host,
+    /// Every search asks for the same two ends, and the estimate of a large plan is slow.
+    known: Mutex<BTreeMap<u64, f64>>,
+}
+
+impl<'a> Curve<'a> {
+    pub(super) fn new(pipeline: &'a Pipeline, bandwidth: f64, host: &'a Host) -> Self {
+        Self {
+            pipeline,
+            bandwidth,
+            host,
+            known: Mutex::default(),
+        }
+    }
+
+    fn at(&self, length: u64) -> f64 {
+        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&seconds) = known().get(&length) {
+            return seconds;
+        }
+        let costs = self.pipeline.costs_at(length, self.host);
+        let seconds = costs.server.seconds + transfer_seconds(&costs, self.bandwidth);
+        known().insert(length, seconds);
+        seconds
+    }
+
+    /// At up to ten powers of ten, which end beyond the pipeline's own length.
+    pub(super) fn scaling(&self) -> Vec<Scaled> {
+        let last = (self.pipeline.length().ilog10() + 2).clamp(6, units::MAX_COUNT.ilog10());
+        let lengths = (last.saturating_sub(9)..=last).map(|power| 10u64.pow(power));
+        let scaled = |length| Scaled {
+            length,
+            total_seconds: self.at(length),
+        };
+        lengths.map(scaled).collect()
+    }
+
+    /// `None` where one of the two is ahead at both ends of all lengths.
+    pub(super) fn crossing(&self, other: &Self) -> Option<Crossing> {
+        let overtakes = |leader: &Self, rival: &Self| {
+            let length = break_even(|length| leader.at(length) - rival.at(length))?;
+            (length > 1).then(|| Crossing {
+                leader: leader.pipeline.label(),
+                overtakes: BreakEven {
+                    rival: rival.pipeline.label(),
+                    measure: "time",
+                    length: Some(length),
+                },
+            })
+        };
+        overtakes(self, other).or_else(|| overtakes(other, self))
+    }
+}

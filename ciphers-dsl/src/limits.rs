@@ -14,6 +14,8 @@ pub const EVALUATION_DEPTH: usize = 4000;
 pub const STACK_BYTES: usize = 256 << 20;
 /// Operations and array elements that compiling one program, or running one test, may take.
 pub const STEPS: u64 = 30_000_000;
+/// Work of the public machine at compile time: enough to draw LowMC's matrices bit by bit.
+pub const CONSTANT_WORK: u64 = 2_500_000_000;
 /// Scalars in one array.
 pub const ARRAY_SIZE: usize = 1 << 22;
 pub const ARRAY_DIMENSIONS: usize = 8;

@@ -2,7 +2,8 @@
 //! public code of each arm runs only where that arm is taken.
 
 use rustc_hash::FxHashMap;
-use transom_ir::public::code::{Address, Instruction, Op};
+use transom_ir::public::code::{Address, Domain, Instruction, Op};
+use transom_ir::{NodeId, Sort};
 
 use super::{Builder, Place, Value};
 use crate::problem::Result;
@@ -44,6 +45,21 @@ impl Builder {
             region.sites.insert(0, site);
         }
         Ok(())
+    }
+
+    /// What a step has emitted where the arms meet.
+    pub fn merge_nodes(&mut self, condition: &Value, one: NodeId, zero: NodeId) -> Result<NodeId> {
+        let prime = self
+            .graph
+            .prime
+            .filter(|_| self.graph.sort(one) == Sort::Element);
+        let domain = prime.map_or(Domain::BIT, Domain::Prime);
+        let wire = self.merge(
+            condition,
+            &Value::Secret(domain, one),
+            &Value::Secret(domain, zero),
+        )?;
+        self.node(&wire)
     }
 
     /// A variable's value where the arms meet. What neither arm changed keeps its stage.

@@ -46,6 +46,23 @@ impl Builder {
         }
     }
 
+    /// [`Builder::coerce`] for a value that replaces one of type `ty`.
+    pub fn assignable(&mut self, value: &Value, ty: &Type) -> Result<Value> {
+        self.coerce(value, ty)
+            .map_err(|problem| {
+                match (value.len(), ty.parts()) {
+            (Some(found), Some((_, length))) if found != length => problem.help(
+                "a variable keeps its length: fill it by index, or write `[f(i) for i in 0..n]`",
+            ),
+            _ if ty.domain() == Some(Domain::Int) && value.leaf() != ty.domain() => problem.help(
+                "a variable keeps its type: declare it with one, as in `var z: bit = 0;` \
+                 or `var a: [u8; 4] = [0; 4];`",
+            ),
+            _ => problem,
+        }
+            })
+    }
+
     /// Converts each scalar.
     pub fn convert(&mut self, value: &Value, to: Domain, how: Conversion) -> Result<Value> {
         let from = value
@@ -230,9 +247,12 @@ impl Builder {
         if domain == Domain::BIT {
             return Ok(bits.pop().unwrap_or_default());
         }
-        match bits.iter().map(Value::stage).max() {
-            _ if is_wide(domain) => Ok(Value::Bits(domain, bits.into())),
-            Some(Stage::Secret) => Ok(Value::Bits(domain, bits.into())),
+        let stage = bits.iter().map(Value::stage).max();
+        if is_wide(domain) || stage == Some(Stage::Secret) {
+            self.charge(bits.len())?;
+            return Ok(Value::Bits(domain, bits.into()));
+        }
+        match stage {
             Some(Stage::Public) => {
                 let joined = self.join_public(&Value::list(Type::BIT, bits), domain, false)?;
                 self.element(&joined, 0)

@@ -207,7 +207,7 @@ impl Builder {
         value: &Value,
     ) -> Result<()> {
         array.ty()?;
-        let value = &self.coerce(value, &Self::element_type(array)?)?;
+        let value = &self.assignable(value, &Self::element_type(array)?)?;
         match index.stage() {
             Stage::Const => {
                 let position = self.constant_position(array, index, first)?;

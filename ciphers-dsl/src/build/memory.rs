@@ -6,9 +6,7 @@
 
 use std::rc::Rc;
 
-use transom_ir::public::code::{
-    self, Address, Cell, Domain, Instruction, Pieces, Routine, Trap, WORK_LIMIT,
-};
+use transom_ir::public::code::{self, Address, Cell, Domain, Instruction, Pieces, Routine, Trap};
 use transom_ir::{Phase, Slot};
 
 use super::types::is_wide;
@@ -121,7 +119,7 @@ impl Builder {
 
     fn run(&mut self) -> Result<Vec<Cell>> {
         let mut memory = vec![0; self.code.cells as usize];
-        let budget = WORK_LIMIT.saturating_sub(self.spent.work);
+        let budget = limits::CONSTANT_WORK.saturating_sub(self.spent.work);
         let region = self.region();
         for (start, cells) in &region.constants {
             memory[*start as usize..][..cells.len()].copy_from_slice(cells);
@@ -132,7 +130,10 @@ impl Builder {
             Err((site, trap)) => {
                 let (span, message) = self.sites[site as usize].clone();
                 let problem = match trap {
-                    Trap::Limit => limit(trap.to_string()),
+                    Trap::Limit => limit(format!(
+                        "this loop did not end within the limit of {} units of work",
+                        limits::CONSTANT_WORK
+                    )),
                     Trap::Assertion => {
                         error(message.unwrap_or(trap.to_string())).severity(Severity::Assertion)
                     }

@@ -231,6 +231,6 @@ impl Builder {
 fn secret_under_public_control() -> Box<crate::problem::Problem> {
     error("a secret is used where a public value decides what runs").help(
         "the circuit is the same for every nonce: keep secrets out of public loops, \
-         and `return` or `emit` them after a public `if`, not inside it",
+         and `return` them after a public `if`, not inside it",
     )
 }

@@ -137,7 +137,7 @@ impl Builder {
         if table.stage() != Stage::Const {
             return Err(index.blame(
                 error("only a constant table can have a secret index")
-                    .help("choose between other values with `select`"),
+                    .help("choose between other values with `select`; for two secret indices, `flatten` the table and join them"),
             ));
         }
         if let Some(Domain::Prime(prime)) = index.domain() {

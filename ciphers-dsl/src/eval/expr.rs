@@ -267,14 +267,7 @@ fn write(
     mut value: Value,
 ) -> Result<()> {
     let Some((Subscript { index, first, .. }, inner)) = subscripts.split_first() else {
-        *whole = builder
-            .coerce(&value, &whole.ty()?)
-            .map_err(|problem| match whole.leaf() {
-                Some(Domain::Int) if value.leaf() != whole.leaf() => problem.help(
-                    "a variable keeps its type: declare it with one, as in `var z: bit = 0;`",
-                ),
-                _ => problem,
-            })?;
+        *whole = builder.assignable(&value, &whole.ty()?)?;
         return Ok(());
     };
     if !inner.is_empty() {

@@ -197,19 +197,18 @@ impl<'m> Evaluator<'m> {
                 uses.block(body);
                 uses.arms(rest, otherwise);
             });
-            let is_plain = !uses.returns && !uses.emits && !self.builder.in_region();
-            if is_plain && self.stage_of(&uses)? == Stage::Secret {
+            let is_plain = !uses.returns && !self.builder.in_region();
+            if is_plain && (uses.emits || self.stage_of(&uses)? == Stage::Secret) {
                 let variables = self.assigned(&uses);
-                let opposite = self.build(test.span, |builder| builder.not(&condition))?;
-                let ones = self.arm(&condition, &variables, |this| this.block(body))?;
-                let zeros = self.arm(&opposite, &variables, |this| this.branch(rest, otherwise))?;
-                let merged = self.build(test.span, |builder| {
-                    let pairs = ones.iter().zip(&zeros);
-                    pairs
-                        .map(|(one, zero)| builder.merge(&condition, one, zero))
-                        .collect()
-                })?;
-                self.put(&variables, merged);
+                self.both_arms(
+                    &condition,
+                    &variables,
+                    test.span,
+                    |this, holds| match holds {
+                        true => this.block(body),
+                        false => this.branch(rest, otherwise),
+                    },
+                )?;
                 return Ok(Flow::Next);
             }
             let (variables, span) = (self.prepare(&uses, test.span)?, test.span);
@@ -235,24 +234,52 @@ impl<'m> Evaluator<'m> {
         self.block(otherwise)
     }
 
-    /// The values that `variables` have after one arm of a public branch around secrets. The
-    /// variables themselves stay as they were.
-    fn arm(
+    /// A public branch around secrets: compiles both arms from the same start, and selects between
+    /// what they assign and emit.
+    fn both_arms(
         &mut self,
         condition: &Value,
         variables: &[usize],
-        body: impl FnOnce(&mut Self) -> Result<Flow>,
-    ) -> Result<Vec<Value>> {
+        span: Span,
+        arm: impl Fn(&mut Self, bool) -> Result<Flow>,
+    ) -> Result<()> {
+        let opposite = self.build(span, |builder| builder.not(condition))?;
         let before = self.take(variables)?;
         self.builder
-            .charge(before.iter().map(Value::size).sum::<usize>() / 4)?;
-        self.put(variables, before.clone());
-        let arm = self.builder.begin_arm(condition)?;
-        let outcome = self.deeper(body);
-        self.builder.end_arm(arm);
-        let after = outcome.and_then(|_| self.take(variables));
-        self.put(variables, before);
-        after
+            .charge(before.iter().map(Value::size).sum::<usize>() / 2)?;
+        let earlier = self.emitted.as_ref().map_or(0, |(_, nodes)| nodes.len());
+        let mut run = |holds, guard| -> Result<_> {
+            self.put(variables, before.clone());
+            let outer = self.builder.begin_arm(guard)?;
+            let outcome = self.deeper(|this| arm(this, holds));
+            self.builder.end_arm(outer);
+            let emitted = self
+                .emitted
+                .as_mut()
+                .map(|(_, nodes)| nodes.split_off(earlier));
+            outcome?;
+            Ok((self.take(variables)?, emitted.unwrap_or_default()))
+        };
+        let (ones, zeros) = (run(true, condition)?, run(false, &opposite)?);
+        if ones.1.len() != zeros.1.len() {
+            return Err(error("how much this step emits depends on a public value")
+                .help("every step emits the same amount, so both arms must")
+                .at(span));
+        }
+        for (one, zero) in ones.1.into_iter().zip(zeros.1) {
+            let node = self.build(span, |builder| builder.merge_nodes(condition, one, zero))?;
+            self.emitted
+                .iter_mut()
+                .for_each(|(_, nodes)| nodes.push(node));
+        }
+        let pairs = ones.0.iter().zip(&zeros.0);
+        let merged = self.build(span, |builder| {
+            pairs
+                .map(|(one, zero)| builder.merge(condition, one, zero))
+                .collect()
+        })?;
+        self.put(variables, merged);
+        Ok(())
     }
 
     /// Gets ready for public control flow around the code behind `uses`, and returns what it assigns.

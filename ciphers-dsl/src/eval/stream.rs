@@ -235,6 +235,12 @@ impl<'m> Evaluator<'m> {
                 .help("every step emits the same amount"));
         }
         let value = self.expr(expr)?;
+        let ty = match value.len() {
+            Some(length) if value.dimensions() > ty.dimensions() => {
+                ty.checked_array(length as u128, 0)?
+            }
+            _ => ty,
+        };
         let value = self.build(expr.span, |builder| builder.coerce(&value, &ty))?;
         let nodes = self.nodes(&value, expr.span)?;
         self.emitted

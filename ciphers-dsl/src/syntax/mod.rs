@@ -33,7 +33,8 @@ pub fn parse(file: u32, text: &str) -> Result<Vec<Item>, Vec<Problem>> {
     };
     let tokens = context.tokens();
     let mut items = Vec::new();
-    if context.problems.borrow().is_empty() {
+    let is_parsed = context.problems.borrow().is_empty();
+    if is_parsed {
         match grammar::FileParser::new().parse(&context, tokens) {
             Ok(parsed) => items = parsed,
             Err(error) => context.unexpected(error),
@@ -41,6 +42,10 @@ pub fn parse(file: u32, text: &str) -> Result<Vec<Item>, Vec<Problem>> {
     }
     let mut problems = context.problems.into_inner();
     problems.sort_by_key(|problem| problem.span.map(|span| span.start));
+    if is_parsed {
+        // A second error on one line is nearly always a consequence of the first.
+        problems.dedup_by_key(|problem| problem.span.map(|span| span.line));
+    }
     if problems.is_empty() {
         Ok(items)
     } else {
@@ -154,12 +159,6 @@ impl<'a> Context<'a> {
             }
             ParseError::InvalidToken { location } => (location, None, location, vec![]),
         };
-        // A second error on one line is nearly always a consequence of the first.
-        let line = self.span(start, end).line;
-        let is_here = |problem: &Problem| problem.span.is_some_and(|span| span.line == line);
-        if self.problems.borrow().iter().any(is_here) {
-            return;
-        }
         let expected: Vec<_> = expected.iter().map(|each| each.trim_matches('"')).collect();
         let text: String = self.text[start..end].chars().take(30).collect();
         let shown = found.map_or("the end of the file".into(), |_| format!("`{text}`"));

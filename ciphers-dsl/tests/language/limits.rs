@@ -19,7 +19,10 @@ fn endless_loops() {
         "units of work",
         &circuit("var n = 0; while n >= 0 { n += 1; }"),
     );
-    assert_meets("30000000 steps", &circuit("for i in 0..2**60 { x = x; }"));
+    assert_meets(
+        "30000000 steps",
+        &circuit("for i in 0..2**60 { x <<<= 1; }"),
+    );
 }
 
 #[test]

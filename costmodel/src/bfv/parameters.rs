@@ -7,12 +7,15 @@ pub const SECURITY_BITS: u32 = 128;
 /// The ring degrees on offer, smallest first.
 pub const DEGREES: [usize; 4] = [4096, 8192, 16384, 32768];
 
+/// Below this, primes of the form that the transforms need become scarce.
+pub const MIN_LIMB_BITS: u32 = 36;
+
 pub const MAX_LIMB_BITS: u32 = 62;
 
 /// Of the centred binomial distribution that secrets and errors are drawn from.
 pub const ERROR_VARIANCE: usize = 10;
 
-/// Plaintext products are convolved exactly, modulo a few primes of this size.
+/// Products are convolved exactly, modulo a few primes of this size.
 pub const AUXILIARY_PRIME_BITS: u32 = 28;
 
 /// As many products of auxiliary residues as a 64-bit accumulator holds.
@@ -60,7 +63,8 @@ impl Parameters {
 
     /// Every limb must exceed the plaintext modulus, with room to decrypt into the first.
     pub fn has_valid_limbs(&self) -> bool {
-        self.limbs > 0 && (self.prime_bits() + 2..=MAX_LIMB_BITS).contains(&self.limb_bits)
+        let least = MIN_LIMB_BITS.max(self.prime_bits() + 2);
+        self.limbs > 0 && (least..=MAX_LIMB_BITS).contains(&self.limb_bits)
     }
 
     /// How many auxiliary primes hold the largest possible sum of plaintext products, with two
@@ -68,5 +72,12 @@ impl Parameters {
     pub fn auxiliary_primes(&self) -> usize {
         let growth = self.degree.ilog2() + MAX_DOT_TERMS.ilog2();
         (self.limb_bits + self.prime_bits() + growth + 2).div_ceil(AUXILIARY_PRIME_BITS) as usize
+    }
+
+    /// How many hold the product of two ciphertexts, with two bits to spare. Each counts as half a
+    /// bit short of its size, which even the last that the longest chain takes is not.
+    pub fn product_primes(&self, limbs: usize) -> usize {
+        let bits = 2 * limbs * self.limb_bits as usize + self.degree.ilog2() as usize + 2;
+        (2 * bits).div_ceil(2 * AUXILIARY_PRIME_BITS as usize - 1)
     }
 }

@@ -84,8 +84,13 @@ impl Parameters {
         2 * u64::from(self.degree.ilog2()) * self.polynomial_memory(limbs)
     }
 
-    /// The limbs that a ciphertext product is computed over.
-    pub fn extended_limbs(&self, limbs: usize) -> usize {
+    /// Both factors of a ciphertext product, as limbs and modulo the auxiliary primes.
+    pub fn product_memory(&self, limbs: usize) -> u64 {
+        self.polynomial_memory(4 * limbs + 2 * self.product_primes(limbs))
+    }
+
+    /// The limbs that the library would compute a ciphertext product over.
+    fn extended_limbs(&self, limbs: usize) -> usize {
         limbs + (limbs * self.limb_bits as usize + 60).div_ceil(MAX_LIMB_BITS as usize)
     }
 
@@ -97,6 +102,7 @@ impl Parameters {
 
     pub fn context_memory(&self) -> u64 {
         let indices = (1..=self.limbs).map(|limbs| 3 * limbs + self.extended_limbs(limbs));
-        (4 * self.transform_tables() + indices.sum::<usize>() as u64) * self.polynomial_memory(1)
+        let others = indices.sum::<usize>() + 2 * self.product_primes(self.limbs);
+        (4 * self.transform_tables() + others as u64) * self.polynomial_memory(1)
     }
 }

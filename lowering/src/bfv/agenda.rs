@@ -3,11 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use smallvec::SmallVec;
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
-use super::Circuit;
+use super::{Circuit, Op};
 
-/// One step in one of several runs of a circuit.
+/// So many dot products of the same ciphertexts make one task, which reads those from memory once.
+pub const DOTS_TOGETHER: usize = 4;
+
+/// A step, with any that accompany it, in one of several runs of a circuit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Task {
     pub run: usize,
@@ -24,6 +28,8 @@ struct Counts {
 pub struct Agenda<'a> {
     circuit: &'a Circuit,
     readers: Vec<SmallVec<[usize; 2]>>,
+    /// The steps of the task that each step leads, if any.
+    members: Vec<SmallVec<[usize; DOTS_TOGETHER]>>,
     counts: Vec<Vec<Counts>>,
     ready: BinaryHeap<Reverse<Task>>,
 }
@@ -33,14 +39,21 @@ impl<'a> Agenda<'a> {
         let mut readers = vec![SmallVec::new(); circuit.steps.len()];
         let mut counts: Vec<Counts> = Vec::new();
         let mut ready = BinaryHeap::new();
-        for (step, operands) in circuit
-            .steps
-            .iter()
-            .map(|step| step.op.operands())
-            .enumerate()
-        {
+        let mut members = vec![SmallVec::new(); circuit.steps.len()];
+        let mut leaders = FxHashMap::default();
+        for (step, op) in circuit.steps.iter().map(|step| &step.op).enumerate() {
+            let operands = op.operands();
+            let mut leader = step;
+            if let Op::Dot(_) = op {
+                let latest = leaders.entry(operands.clone()).or_insert(step);
+                if members[*latest].len() == DOTS_TOGETHER {
+                    *latest = step;
+                }
+                leader = *latest;
+            }
+            members[leader].push(step);
             for &operand in &operands {
-                readers[operand].push(step);
+                readers[operand].extend((leader == step).then_some(step));
                 counts[operand].unfinished_readers += 1;
             }
             if operands.is_empty() {
@@ -57,6 +70,7 @@ impl<'a> Agenda<'a> {
         Self {
             circuit,
             readers,
+            members,
             counts: vec![counts; runs],
             ready,
         }
@@ -70,22 +84,31 @@ impl<'a> Agenda<'a> {
         self.ready.pop().map(|task| task.0)
     }
 
+    /// They all have the same operands.
+    pub fn steps(&self, task: Task) -> SmallVec<[usize; DOTS_TOGETHER]> {
+        self.members[task.step].clone()
+    }
+
     /// Returns the steps of the task's run whose values nothing needs any more.
-    pub fn finish(&mut self, Task { run, step }: Task) -> SmallVec<[usize; 4]> {
+    pub fn finish(&mut self, task: Task) -> SmallVec<[usize; 4]> {
+        let (run, mut spent) = (task.run, smallvec![]);
         let counts = &mut self.counts[run];
-        for &reader in &self.readers[step] {
-            counts[reader].missing_operands -= 1;
-            if counts[reader].missing_operands == 0 {
-                self.ready.push(Reverse(Task { run, step: reader }));
+        for &step in &self.members[task.step] {
+            for &reader in &self.readers[step] {
+                counts[reader].missing_operands -= 1;
+                if counts[reader].missing_operands == 0 {
+                    self.ready.push(Reverse(Task { run, step: reader }));
+                }
             }
-        }
-        let mut spent = self.circuit.steps[step].op.operands();
-        spent.retain(|&mut operand| {
-            counts[operand].unfinished_readers -= 1;
-            counts[operand].unfinished_readers == 0
-        });
-        if counts[step].unfinished_readers == 0 {
-            spent.push(step);
+            for operand in self.circuit.steps[step].op.operands() {
+                counts[operand].unfinished_readers -= 1;
+                if counts[operand].unfinished_readers == 0 {
+                    spent.push(operand);
+                }
+            }
+            if counts[step].unfinished_readers == 0 {
+                spent.push(step);
+            }
         }
         spent
     }

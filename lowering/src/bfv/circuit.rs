@@ -64,7 +64,7 @@ impl Op {
         op
     }
 
-    pub(super) fn plaintexts(&self) -> SmallVec<[usize; 4]> {
+    pub fn plaintexts(&self) -> SmallVec<[usize; 4]> {
         match self {
             Self::Sum { plaintext, .. } => plaintext.iter().copied().collect(),
             Self::Dot(terms) => terms.iter().map(|term| term.0).collect(),

@@ -27,7 +27,7 @@ mod table;
 mod vectorize;
 mod verify;
 
-pub use agenda::{Agenda, Task};
+pub use agenda::{Agenda, DOTS_TOGETHER, Task};
 pub use circuit::{Circuit, Op, Step};
 pub use evaluate::{Batch, Engine, Feed, Instance};
 pub use layout::Layout;

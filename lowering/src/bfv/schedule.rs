@@ -5,10 +5,10 @@ use std::collections::BinaryHeap;
 
 use transom_costmodel::bfv::{Costs, Operation, Parameters};
 
-use super::{Agenda, Circuit, Op, Step};
+use super::{Agenda, Circuit, Op, Step, Task};
 
 /// What one step takes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Price {
     seconds: f64,
     result_bytes: u64,
@@ -66,6 +66,15 @@ impl<'a> Priced<'a> {
         (work / finishes.into_iter().fold(0.0, f64::max)).max(1.0)
     }
 
+    fn price(&self, agenda: &Agenda<'_>, task: Task) -> Price {
+        let prices = agenda.steps(task).into_iter().map(|step| self.prices[step]);
+        prices.fold(Price::default(), |sum, price| Price {
+            seconds: sum.seconds + price.seconds,
+            result_bytes: sum.result_bytes + price.result_bytes,
+            scratch_bytes: sum.scratch_bytes + price.scratch_bytes,
+        })
+    }
+
     /// The seconds and the peak bytes of some runs that share the threads.
     pub fn play(&self, runs: usize, threads: usize) -> (f64, u64) {
         let mut agenda = Agenda::new(self.circuit, runs);
@@ -75,7 +84,7 @@ impl<'a> Priced<'a> {
             while running.len() < threads
                 && let Some(task) = agenda.start()
             {
-                let price = self.prices[task.step];
+                let price = self.price(&agenda, task);
                 live += price.result_bytes + price.scratch_bytes;
                 // Times are not negative, so their bits sort as they do.
                 running.push(Reverse((f64::to_bits(now + price.seconds), task)));
@@ -89,7 +98,7 @@ impl<'a> Priced<'a> {
                 .finish(task)
                 .into_iter()
                 .map(|step| self.prices[step].result_bytes);
-            live -= spent.sum::<u64>() + self.prices[task.step].scratch_bytes;
+            live -= spent.sum::<u64>() + self.price(&agenda, task).scratch_bytes;
         }
     }
 }
@@ -137,9 +146,9 @@ fn seconds(
 
 fn scratch_bytes(step: &Step, parameters: &Parameters) -> u64 {
     match &step.op {
-        Op::Multiply(..) => 8 * parameters.polynomial_memory(parameters.extended_limbs(step.limbs)),
+        Op::Multiply(..) => parameters.product_memory(step.limbs),
         Op::Dot(terms) => {
-            parameters.spread_memory(terms.len()) / 2 + parameters.spread_memory(step.limbs)
+            parameters.polynomial_memory(terms.len()) + parameters.spread_memory(step.limbs)
         }
         _ => 3 * parameters.polynomial_memory(step.limbs),
     }

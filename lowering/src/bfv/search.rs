@@ -1,6 +1,6 @@
 //! Lowers a pipeline in each layout, and keeps the cheapest plan that the noise allows.
 
-use transom_costmodel::bfv::Parameters;
+use transom_costmodel::bfv::{MIN_LIMB_BITS, Parameters};
 use transom_costmodel::{Estimate, Profile, Scenario};
 use transom_ir::{Element, Phase, Pipeline, Program};
 
@@ -15,9 +15,6 @@ const BYTES_PER_SECOND: f64 = 12.5e6;
 
 /// A plan that needs this much memory counts as twice as slow, and twice as much as five times.
 const AFFORDABLE_MEMORY: f64 = 4e9;
-
-/// Below this, primes of the form that the transforms need become scarce.
-const SMALLEST_TRIMMED_LIMB_BITS: u32 = 36;
 
 const POSITIONS_PER_WORD: [usize; 3] = [1, 2, 4];
 
@@ -299,7 +296,7 @@ impl Search<'_> {
     /// Smaller limbs make everything smaller, as long as no more of them are needed.
     fn with_smaller_limbs(&self, best: &Candidate) -> Plan {
         let parameters = best.plan.parameters;
-        let smaller = (SMALLEST_TRIMMED_LIMB_BITS..parameters.limb_bits)
+        let smaller = (MIN_LIMB_BITS..parameters.limb_bits)
             .rev()
             .map(|limb_bits| Parameters {
                 limb_bits,

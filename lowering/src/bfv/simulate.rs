@@ -150,7 +150,9 @@ impl Engine for Simulator<'_> {
             let mut agenda = Agenda::new(circuit, 1);
             let mut values = vec![Slots::default(); circuit.steps.len()];
             while let Some(task) = agenda.start() {
-                values[task.step] = self.step(&circuit.steps[task.step].op, instance, &values);
+                for step in agenda.steps(task) {
+                    values[step] = self.step(&circuit.steps[step].op, instance, &values);
+                }
                 for spent in agenda.finish(task) {
                     values[spent] = Slots::default();
                 }

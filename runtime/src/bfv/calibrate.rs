@@ -8,7 +8,7 @@ use fhe::bfv::{Ciphertext, PublicKey};
 use fhe_traits::FheEncrypter;
 use rand::Rng;
 use transom_costmodel::bfv::{Costs, Line, Operation, Parameters};
-use transom_lowering::bfv::KeySet;
+use transom_lowering::bfv::{DOTS_TOGETHER, KeySet};
 
 use super::keys::{EvaluationKeys, Secret};
 use super::refused;
@@ -102,7 +102,7 @@ fn measure(ring: &Ring, limbs: usize) -> Result<Vec<(Operation, f64)>, Error> {
         ring.switch(&encrypt(1)?, limbs)?,
         ring.switch(&encrypt(2)?, limbs)?,
     );
-    let (product, packed) = (&a * &b, wire::pack(&a));
+    let (product, packed) = (ring.multiply(&a, &b)?, wire::pack(&a));
     let sum = |coefficient| {
         time(|| {
             ring.sum(
@@ -114,8 +114,8 @@ fn measure(ring: &Ring, limbs: usize) -> Result<Vec<(Operation, f64)>, Error> {
     let share = limbs as f64 / ring.parameters.limbs as f64;
     let mut seconds = vec![
         (Operation::MakeKey, make_key),
-        (Operation::Multiply, time(|| &a * &b)),
-        (Operation::Square, time(|| &a * &a)),
+        (Operation::Multiply, time(|| ring.multiply(&a, &b))),
+        (Operation::Square, time(|| ring.multiply(&a, &a))),
         (
             Operation::Relinearize,
             time(|| keys.relinearize(&product, limbs)),
@@ -142,27 +142,16 @@ fn measure(ring: &Ring, limbs: usize) -> Result<Vec<(Operation, f64)>, Error> {
         ),
         (Operation::Decrypt, time(|| secret.decrypt(ring, &a, limbs))),
     ];
-    seconds.extend(measure_dot(ring, &a, &slots, limbs));
+    seconds.extend(measure_dot(ring, &a, &slots));
     Ok(seconds)
 }
 
-fn measure_dot(
-    ring: &Ring,
-    ciphertext: &Ciphertext,
-    slots: &[u64],
-    limbs: usize,
-) -> [(Operation, f64); 2] {
+fn measure_dot(ring: &Ring, ciphertext: &Ciphertext, slots: &[u64]) -> [(Operation, f64); 2] {
     let spreads = vec![ring.spread(ciphertext); DOT_TERMS];
     let dot = |terms| {
-        time(|| {
-            ring.dot(
-                spreads
-                    .iter()
-                    .take(terms)
-                    .map(|spread| (slots.to_vec(), spread)),
-                limbs,
-            )
-        })
+        let spreads: Vec<_> = spreads.iter().take(terms).collect();
+        let plaintexts = || (0..terms * DOTS_TOGETHER).map(|_| slots.to_vec());
+        time(|| ring.dots(&spreads, plaintexts())) / DOTS_TOGETHER as f64
     };
     let (one, all) = (dot(1), dot(DOT_TERMS));
     let term = (all - one).max(0.0) / (DOT_TERMS - 1) as f64;

@@ -1,11 +1,13 @@
 //! Runs plans of the `bfv` backend on the `fhe` crate.
 //!
-//! Keys, encryption, decryption, ciphertext products and key switching are the library's. Only the
-//! linear work is done here, on its polynomials: sums, and products with centred plaintexts.
+//! All that touches a key is the library's: key generation, encryption, decryption and key
+//! switching. Sums and products, which are public, are computed here on its polynomials.
 
+mod auxiliary;
 mod calibrate;
 mod convolution;
 mod keys;
+mod product;
 mod ring;
 mod server;
 mod slots;

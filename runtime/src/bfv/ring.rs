@@ -11,9 +11,10 @@ use fhe_math::rq::{Context, Poly, Representation};
 use fhe_traits::FheEncoder;
 use num_bigint::BigUint;
 use transom_costmodel::bfv::{ERROR_VARIANCE, Parameters};
-use zeroize::Zeroizing;
 
+use super::auxiliary;
 use super::convolution::{Convolver, Spread};
+use super::product::Multiplier;
 use super::refused;
 use super::slots::Encoder;
 use crate::Error;
@@ -23,6 +24,7 @@ struct Level {
     /// Ciphertexts of two and three empty parts. The library's constructor copies and compares
     /// megabytes of tables, so new ciphertexts are copies of these, filled in.
     shells: [Ciphertext; 2],
+    multiplier: Multiplier,
 }
 
 pub(super) struct Ring {
@@ -51,6 +53,10 @@ impl Ring {
             .set_variance(ERROR_VARIANCE)
             .build_arc()
             .map_err(refused)?;
+        let no_transform = || refused("a modulus has no transform at this degree");
+        let for_dots = parameters.auxiliary_primes();
+        let count = for_dots.max(parameters.product_primes(limbs));
+        let primes = auxiliary::primes(degree, count).ok_or_else(no_transform)?;
         let levels = (0..limbs).rev().map(|level| {
             let context = Arc::clone(library.context_at_level(level)?);
             let shell = |parts| {
@@ -61,18 +67,19 @@ impl Ring {
                 shell.fill(Poly::default());
                 fhe::Result::Ok(shell)
             };
+            let primes = &primes[..parameters.product_primes(limbs - level)];
             Ok(Level {
                 shells: [shell(2)?, shell(3)?],
+                multiplier: Multiplier::new(primes, context.moduli_operators(), prime),
                 context,
             })
         });
         let levels: Vec<_> = levels.collect::<fhe::Result<_>>().map_err(refused)?;
-        let no_transform = || refused("the plaintext modulus has no transform at this degree");
         Ok(Self {
             parameters,
             encoder: Encoder::new(degree, prime, lanes).ok_or_else(no_transform)?,
             fingerprint: fingerprint(&levels[limbs - 1].context, prime, lanes)?,
-            convolver: Convolver::new(&parameters).ok_or_else(no_transform)?,
+            convolver: Convolver::new(&primes[..for_dots], library.moduli(), prime),
             library,
             levels,
         })
@@ -111,7 +118,7 @@ impl Ring {
     }
 
     pub fn plaintext(&self, slots: &[u64], limbs: usize) -> Result<Plaintext, Error> {
-        self.polynomial(&Zeroizing::new(self.encoder.encode(slots)), limbs)
+        self.polynomial(&self.encoder.encode(slots), limbs)
     }
 
     /// The constant polynomial has its value in every slot.
@@ -156,35 +163,45 @@ impl Ring {
         Ok(self.ciphertext(parts.collect::<Result<_, _>>()?))
     }
 
-    pub fn spread(&self, ciphertext: &Ciphertext) -> Spread {
-        let parts: Vec<_> = ciphertext
-            .iter()
-            .map(|part| coefficients(&in_powers(part)))
-            .collect();
-        self.convolver.spread(&parts.concat())
+    /// Passing one ciphertext twice squares it, which is faster.
+    pub fn multiply(&self, a: &Ciphertext, b: &Ciphertext) -> Result<Ciphertext, Error> {
+        let multiplier = &self.levels[a[0].ctx().moduli().len() - 1].multiplier;
+        let other = (!std::ptr::eq(a, b)).then(|| untransformed(b));
+        self.transformed(multiplier.multiply(untransformed(a), other))
     }
 
-    /// Each term is a plaintext's slots and what they multiply.
-    pub fn dot<'a>(
+    pub fn spread(&self, ciphertext: &Ciphertext) -> Spread {
+        self.convolver.spread(&untransformed(ciphertext))
+    }
+
+    /// Sums of products of the same ciphertexts with plaintexts, whose slots come sum after
+    /// sum.
+    pub fn dots(
         &self,
-        terms: impl Iterator<Item = (Vec<u64>, &'a Spread)>,
-        limbs: usize,
-    ) -> Result<Ciphertext, Error> {
-        let factor = |slots: Vec<u64>| self.convolver.factor(&self.encoder.encode(&slots));
-        let terms: Vec<_> = terms
-            .map(|(slots, spread)| (factor(slots), spread))
+        spreads: &[&Spread],
+        plaintexts: impl Iterator<Item = Vec<u64>>,
+    ) -> Result<Vec<Ciphertext>, Error> {
+        let plaintexts: Vec<_> = plaintexts
+            .map(|slots| self.encoder.encode_public(&slots))
             .collect();
-        let sums = self
-            .convolver
-            .dot(&terms, self.context(limbs).moduli_operators());
-        let parts = sums
-            .chunks(sums.len() / 2)
-            .map(|part| self.part(part.to_vec(), Representation::PowerBasis));
+        let sums = self.convolver.dots(spreads, &plaintexts).into_iter();
+        sums.map(|sum| self.transformed(sum)).collect()
+    }
+
+    fn transformed(&self, parts: impl IntoIterator<Item = Vec<u64>>) -> Result<Ciphertext, Error> {
+        let parts = parts
+            .into_iter()
+            .map(|part| self.part(part, Representation::PowerBasis));
         Ok(self.ciphertext(parts.collect::<Result<_, _>>()?))
     }
 }
 
-pub(super) fn in_powers(polynomial: &Poly) -> Poly {
+/// The coefficients of a ciphertext of two parts.
+fn untransformed(ciphertext: &Ciphertext) -> [Vec<u64>; 2] {
+    [0, 1].map(|part| coefficients(&in_powers(&ciphertext[part])))
+}
+
+fn in_powers(polynomial: &Poly) -> Poly {
     let mut polynomial = polynomial.clone();
     polynomial.change_representation(Representation::PowerBasis);
     polynomial
@@ -209,4 +226,36 @@ fn fingerprint(context: &Arc<Context>, prime: u64, lanes: usize) -> Result<blake
             .flat_map(u64::to_le_bytes)
             .collect::<Vec<_>>(),
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn products_are_the_librarys_up_to_rounding() {
+        let degree = 256;
+        for (prime, limb_bits, limbs) in [(65537, 62, 14), (65537, 36, 24), (8088322049, 55, 1)] {
+            let parameters = Parameters {
+                degree,
+                prime,
+                limb_bits,
+                limbs,
+            };
+            let ring = Ring::new(parameters, 1).unwrap();
+            let context = ring.context(limbs);
+            let part = |seed| Poly::random_from_seed(context, Representation::Ntt, [seed; 32]);
+            let [a, b] = [0, 2].map(|seed| ring.ciphertext(vec![part(seed), part(seed + 1)]));
+            for other in [&a, &b] {
+                let difference = ring.multiply(&a, other).unwrap() - &(&a * other);
+                let errors = difference
+                    .iter()
+                    .flat_map(|part| Vec::<BigUint>::from(&in_powers(part)));
+                let largest = errors
+                    .map(|error| (context.modulus() - &error).min(error))
+                    .max();
+                assert!(largest.unwrap().bits() <= 1, "{limbs} limbs");
+            }
+        }
+    }
 }

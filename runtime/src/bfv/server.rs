@@ -132,39 +132,34 @@ struct Machine<'a> {
 }
 
 impl Machine<'_> {
-    fn step(
+    /// The results of a task's steps, which all have these operands.
+    fn perform(
         &self,
         stage: Stage,
-        step: &Step,
+        steps: &[&Step],
         instance: &Instance<'_, Arc<Ciphertext>>,
         operands: &[Value],
-    ) -> Result<Value, Error> {
+    ) -> Result<Vec<Value>, Error> {
         let Evaluator { plan, ring, keys } = self.evaluator;
-        let limbs = step.limbs;
+        let Step { op, limbs, .. } = steps[0];
+        let (limbs, plaintexts) = (*limbs, &instance.plaintexts);
         let operand = |index: usize| &**operands[index].ciphertext();
+        let depth = operands.iter().map(|operand| operand.depth).max();
         let mut tally = Tally {
-            depth: operands
-                .iter()
-                .map(|operand| operand.depth)
-                .max()
-                .unwrap_or(0),
+            depth: depth.unwrap_or(0),
             ..Tally::default()
         };
-        let unchanged = |form| {
-            Ok(Value {
-                form,
-                depth: tally.depth,
-            })
-        };
-        let result = match &step.op {
-            Op::Spread(_) => return unchanged(Form::Spread(Arc::new(ring.spread(operand(0))))),
+        let one = |ciphertext| vec![Form::Ciphertext(Arc::new(ciphertext))];
+        let results = match op {
+            Op::Spread(_) => vec![Form::Spread(Arc::new(ring.spread(operand(0))))],
             Op::Input(index) => match &instance.inputs[*index] {
-                Feed::Value(value) => return unchanged(Form::Ciphertext(Arc::clone(value))),
+                Feed::Value(value) => vec![Form::Ciphertext(Arc::clone(value))],
                 Feed::Upload { party, index } => {
-                    wire::unpack(ring, Kind::Upload, self.uploads[*party][*index], limbs)?
+                    let bytes = self.uploads[*party][*index];
+                    one(wire::unpack(ring, Kind::Upload, bytes, limbs)?)
                 }
             },
-            Op::Switch(_) => ring.switch(operand(0), limbs)?,
+            Op::Switch(_) => one(ring.switch(operand(0), limbs)?),
             Op::Sum {
                 terms,
                 constant,
@@ -180,36 +175,42 @@ impl Machine<'_> {
                     sum += &ring.polynomial(&[*constant], limbs)?;
                 }
                 if let Some(plaintext) = plaintext {
-                    sum += &ring.plaintext(&instance.plaintexts.slots(*plaintext), limbs)?;
+                    sum += &ring.plaintext(&plaintexts.slots(*plaintext), limbs)?;
                 }
-                sum
+                one(sum)
             }
             Op::Multiply(..) => {
                 tally.multiplications += 1;
                 tally.depth += 1;
-                operand(0) * operand(1)
+                one(ring.multiply(operand(0), operand(1))?)
             }
             Op::Relinearize(_) => {
                 tally.key_switches += 1;
-                keys.relinearize(operand(0), limbs)?
+                one(keys.relinearize(operand(0), limbs)?)
             }
             Op::Rotate { lanes, .. } => {
                 tally.key_switches += 1;
-                keys.rotate(operand(0), limbs, plan.layout().columns(*lanes))?
+                one(keys.rotate(operand(0), limbs, plan.layout().columns(*lanes))?)
             }
-            Op::Dot(terms) => {
-                let products = terms.iter().zip(operands).map(|(term, operand)| {
-                    tally.plaintext_products += 1;
-                    (instance.plaintexts.slots(term.0), operand.spread())
-                });
-                ring.dot(products, limbs)?
+            Op::Dot(_) => {
+                let spreads: Vec<_> = operands.iter().map(Value::spread).collect();
+                let factors = steps
+                    .iter()
+                    .flat_map(|step| step.op.plaintexts())
+                    .map(|index| {
+                        tally.plaintext_products += 1;
+                        plaintexts.slots(index)
+                    });
+                let sums = ring.dots(&spreads, factors)?;
+                sums.into_iter().flat_map(one).collect()
             }
         };
         self.meter.count(stage, tally);
-        Ok(Value {
-            form: Form::Ciphertext(Arc::new(result)),
-            depth: tally.depth,
-        })
+        let depth = tally.depth;
+        Ok(results
+            .into_iter()
+            .map(|form| Value { form, depth })
+            .collect())
     }
 }
 
@@ -300,21 +301,27 @@ impl<'a> Execution<'a> {
             .agenda
             .start()
             .filter(|_| progress.failure.is_none())?;
-        let step = &self.circuit.steps[task.step];
-        let operands = step.op.operands().into_iter();
+        let indices = progress.agenda.steps(task);
+        let steps: Vec<_> = indices
+            .iter()
+            .map(|&index| &self.circuit.steps[index])
+            .collect();
+        let operands = steps[0].op.operands().into_iter();
         let operands: Vec<_> = operands
             .flat_map(|operand| progress.values[task.run][operand].clone())
             .collect();
         drop(progress);
-        let result = self
+        let instance = &self.instances[task.run];
+        let results = self
             .machine
-            .step(self.stage, step, &self.instances[task.run], &operands);
+            .perform(self.stage, &steps, instance, &operands);
         let mut progress = self.progress();
-        progress.values[task.run][task.step] = Some(
-            result
-                .map_err(|error| progress.failure = Some(error))
-                .ok()?,
-        );
+        let results = results
+            .map_err(|error| progress.failure = Some(error))
+            .ok()?;
+        for (index, value) in indices.into_iter().zip(results) {
+            progress.values[task.run][index] = Some(value);
+        }
         let before = progress.agenda.ready_count();
         for spent in progress.agenda.finish(task) {
             progress.values[task.run][spent] = None;

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 
 use tfhe_ntt::{prime32, prime64};
 use transom_ir::field;
+use zeroize::Zeroizing;
 
 /// Transforms of 32-bit words are several times faster.
 enum Transform {
@@ -30,6 +31,12 @@ impl Transform {
             }
         }
     }
+}
+
+/// Of a public plaintext, in words as narrow as its modulus allows.
+pub(super) enum Coefficients {
+    Narrow(Vec<u32>),
+    Wide(Vec<u64>),
 }
 
 pub(super) struct Encoder {
@@ -66,26 +73,33 @@ impl Encoder {
         Some(Self { transform, slots })
     }
 
-    pub fn encode(&self, slots: &[u64]) -> Vec<u64> {
+    pub fn encode_public(&self, slots: &[u64]) -> Coefficients {
         let values = self.slots.iter().map(|&slot| slots[slot as usize]);
         match &self.transform {
             Transform::Narrow(plan) => {
                 let mut values: Vec<_> = values.map(|value| value as u32).collect();
                 plan.inv(&mut values);
                 plan.normalize(&mut values);
-                let coefficients = values.iter().map(|&value| u64::from(value)).collect();
-                // The slots may be a cipher's key.
-                values.fill(0);
-                std::hint::black_box(values);
-                coefficients
+                Coefficients::Narrow(values)
             }
             Transform::Wide(plan) => {
                 let mut values: Vec<_> = values.collect();
                 plan.inv(&mut values);
                 plan.normalize(&mut values);
-                values
+                Coefficients::Wide(values)
             }
         }
+    }
+
+    /// Leaves no copy behind, as the slots may be a cipher's key.
+    pub fn encode(&self, slots: &[u64]) -> Zeroizing<Vec<u64>> {
+        Zeroizing::new(match self.encode_public(slots) {
+            Coefficients::Narrow(values) => {
+                let values = Zeroizing::new(values);
+                values.iter().map(|&value| u64::from(value)).collect()
+            }
+            Coefficients::Wide(values) => values,
+        })
     }
 
     pub fn decode(&self, coefficients: &[u64]) -> Vec<u64> {

@@ -30,7 +30,7 @@ pub enum Operation {
     Transfer,
     Encrypt,
     Decrypt,
-    /// Making one relinearisation or rotation key.
+    /// Making one relinearisation or rotation key, and loading it.
     MakeKey,
     /// Building one of the library's transform tables.
     MakeTable,
@@ -86,21 +86,21 @@ const REFERENCE_DEGREE: usize = 16384;
 
 /// In microseconds: the base, and the part for each limb.
 const REFERENCE: [(Operation, f64, f64); 16] = [
-    (Operation::Multiply, 7500.0, 700.0),
-    (Operation::Square, 6000.0, 580.0),
-    (Operation::Relinearize, 400.0, 230.0),
-    (Operation::Rotate, 500.0, 230.0),
-    (Operation::Switch, 0.0, 900.0),
+    (Operation::Multiply, 1900.0, 100.0),
+    (Operation::Square, 1500.0, 75.0),
+    (Operation::Relinearize, 550.0, 150.0),
+    (Operation::Rotate, 620.0, 150.0),
+    (Operation::Switch, 0.0, 250.0),
     (Operation::Add, 0.0, 30.0),
     (Operation::Scale, 0.0, 90.0),
-    (Operation::AddPlaintext, 200.0, 520.0),
-    (Operation::Spread, 0.0, 800.0),
-    (Operation::PlaintextProduct, 180.0, 30.0),
-    (Operation::Collect, 0.0, 950.0),
+    (Operation::AddPlaintext, 200.0, 60.0),
+    (Operation::Spread, 0.0, 450.0),
+    (Operation::PlaintextProduct, 270.0, 16.0),
+    (Operation::Collect, 0.0, 520.0),
     (Operation::Transfer, 0.0, 350.0),
     (Operation::Encrypt, 2000.0, 1800.0),
     (Operation::Decrypt, 5000.0, 4000.0),
-    (Operation::MakeKey, 1500.0, 1500.0),
+    (Operation::MakeKey, 5000.0, 3000.0),
     (Operation::MakeTable, 1000.0, 0.0),
 ];
 

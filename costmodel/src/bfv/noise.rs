@@ -53,9 +53,9 @@ impl Parameters {
         self.relative(1.0 + powers / 12.0, limbs)
     }
 
-    /// From a relinearisation or rotation, whose digits are whole limbs.
+    /// From a relinearisation or rotation, whose digits are whole limbs, centred.
     pub fn key_switch_noise(&self, limbs: usize) -> f64 {
-        let digits = (limbs * self.degree) as f64 * VARIANCE / 3.0;
+        let digits = (limbs * self.degree) as f64 * VARIANCE / 12.0;
         self.relative(digits, limbs) + f64::from(self.limb_bits)
     }
 

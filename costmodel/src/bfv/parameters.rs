@@ -74,10 +74,21 @@ impl Parameters {
         (self.limb_bits + self.prime_bits() + growth + 2).div_ceil(AUXILIARY_PRIME_BITS) as usize
     }
 
-    /// How many hold the product of two ciphertexts, with two bits to spare. Each counts as half a
-    /// bit short of its size, which even the last that the longest chain takes is not.
+    /// How many hold the product of two ciphertexts.
     pub fn product_primes(&self, limbs: usize) -> usize {
-        let bits = 2 * limbs * self.limb_bits as usize + self.degree.ilog2() as usize + 2;
-        (2 * bits).div_ceil(2 * AUXILIARY_PRIME_BITS as usize - 1)
+        self.primes_for(2 * limbs, 2)
+    }
+
+    /// How many hold the sum of the products of each limb with a row of a key.
+    pub fn switching_primes(&self, limbs: usize) -> usize {
+        self.primes_for(limbs + 1, limbs)
+    }
+
+    /// For a sum of products of two centred polynomials that have this many limbs together, with
+    /// two bits to spare. No prime that a secure chain takes is a quarter of a bit short of its size.
+    fn primes_for(&self, limbs: usize, terms: usize) -> usize {
+        let growth = (self.degree * terms).next_power_of_two().ilog2() as usize;
+        (4 * (limbs * self.limb_bits as usize + growth))
+            .div_ceil(4 * AUXILIARY_PRIME_BITS as usize - 1)
     }
 }

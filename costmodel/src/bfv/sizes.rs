@@ -41,29 +41,14 @@ impl Parameters {
         bytes_field(polynomial + bytes_field(SEED_BYTES))
     }
 
-    pub fn relinearization_key_bytes(&self, limbs: usize) -> u64 {
-        let flagged = self.library_polynomial(limbs) + integer_field(1);
-        let digits = limbs as u64 * bytes_field(flagged);
-        bytes_field(digits + bytes_field(SEED_BYTES) + self.level_fields(limbs))
-    }
-
-    /// The keys that rotate by each of these numbers of columns.
-    pub fn rotation_keys_bytes(&self, limbs: usize, columns: impl Iterator<Item = usize>) -> u64 {
-        let order = 2 * self.degree as u64;
-        let keys = columns.map(|columns| {
-            let exponent = (0..columns).fold(1, |power, _| power * 3 % order);
-            bytes_field(self.relinearization_key_bytes(limbs) + integer_field(exponent))
-        });
-        keys.sum::<u64>() + self.level_fields(limbs)
+    /// A relinearisation or rotation key.
+    pub fn key_bytes(&self, limbs: usize) -> u64 {
+        SEED_BYTES + limbs as u64 * self.polynomial_bytes(limbs)
     }
 
     fn library_polynomial(&self, limbs: usize) -> u64 {
         let header = integer_field(1) + integer_field(self.degree as u64);
         header + bytes_field(self.polynomial_bytes(limbs))
-    }
-
-    fn level_fields(&self, limbs: usize) -> u64 {
-        2 * integer_field((self.limbs - limbs) as u64)
     }
 
     pub fn polynomial_memory(&self, limbs: usize) -> u64 {
@@ -75,13 +60,14 @@ impl Parameters {
         self.polynomial_memory(limbs) * self.auxiliary_primes() as u64
     }
 
+    /// As the server holds it.
     pub fn key_memory(&self, limbs: usize) -> u64 {
-        4 * limbs as u64 * self.polynomial_memory(limbs)
+        self.polynomial_memory(limbs * self.switching_primes(limbs))
     }
 
-    /// The monomials that the library keeps beside the rotation keys of each level.
-    pub fn rotation_tables_memory(&self, limbs: usize) -> u64 {
-        2 * u64::from(self.degree.ilog2()) * self.polynomial_memory(limbs)
+    /// A key as the library holds it, the monomials that it keeps beside it, and its bytes.
+    pub fn key_making_memory(&self, limbs: usize) -> u64 {
+        (5 * limbs as u64 + 2 * u64::from(self.degree.ilog2())) * self.polynomial_memory(limbs)
     }
 
     /// Both factors of a ciphertext product, as limbs and modulo the auxiliary primes.
@@ -100,9 +86,16 @@ impl Parameters {
         bases.map(|limbs| (limbs * (limbs + 1) / 2) as u64).sum()
     }
 
-    pub fn context_memory(&self) -> u64 {
-        let indices = (1..=self.limbs).map(|limbs| 3 * limbs + self.extended_limbs(limbs));
-        let others = indices.sum::<usize>() + 2 * self.product_primes(self.limbs);
-        (4 * self.transform_tables() + others as u64) * self.polynomial_memory(1)
+    /// The library's parameters, for making keys and encrypting.
+    pub fn library_memory(&self) -> u64 {
+        let indices = (1..=self.limbs).map(|limbs| limbs + self.extended_limbs(limbs));
+        (4 * self.transform_tables() + indices.sum::<usize>() as u64) * self.polynomial_memory(1)
+    }
+
+    /// The tables that every role needs.
+    pub fn ring_memory(&self) -> u64 {
+        self.polynomial_memory(
+            2 * self.limbs * (self.limbs + 2) + 2 * self.product_primes(self.limbs),
+        )
     }
 }

@@ -1,6 +1,8 @@
 //! What a plan costs for a length and a number of threads.
 
-use transom_costmodel::bfv::{COUNT_BYTES, Costs, ENVELOPE_BYTES, Operation, SECURITY_BITS};
+use transom_costmodel::bfv::{
+    COUNT_BYTES, Costs, ENVELOPE_BYTES, Operation, Parameters, SECURITY_BITS,
+};
 use transom_costmodel::{
     Bytes, Estimate, Noise, OtherSeconds, Profile, Scenario, Stage, StageCost, Stages,
 };
@@ -228,10 +230,10 @@ impl Forecast<'_> {
         let (plan, parameters) = (self.plan, &self.plan.parameters);
         let of = |operation, limbs| self.profile.bfv.seconds(operation, parameters, limbs);
         let shared = |count: u64| count.div_ceil(self.threads as u64) as f64;
-        let keys = plan.keys().into_iter().flat_map(|(limbs, set)| {
-            let counts = [set.relinearization.into(), set.rotations.len()];
-            counts.map(|count| count as f64 * of(Operation::MakeKey, limbs))
-        });
+        let keys = plan
+            .keys()
+            .into_iter()
+            .map(|key| of(Operation::MakeKey, key.limbs));
         let (all_keys, slowest_key) =
             keys.fold((0.0, 0.0), |(sum, most), key| (sum + key, key.max(most)));
         let tables = parameters.transform_tables() as f64 * of(Operation::MakeTable, 1);
@@ -255,22 +257,20 @@ impl Forecast<'_> {
         };
         let seeded = plan.uploader == Uploader::KeyHolder;
         let encrypted: Vec<_> = self.uploads().map(|count| upload(count, seeded)).collect();
-        let (mut evaluation_keys, mut key_memory) = (ENVELOPE_BYTES, 0);
-        for (limbs, set) in plan.keys() {
-            if set.relinearization {
-                evaluation_keys += COUNT_BYTES + parameters.relinearization_key_bytes(limbs);
-                key_memory += parameters.key_memory(limbs);
-            }
-            if !set.rotations.is_empty() {
-                key_memory += set.rotations.len() as u64 * parameters.key_memory(limbs)
-                    + parameters.rotation_tables_memory(limbs);
-                evaluation_keys +=
-                    COUNT_BYTES + parameters.rotation_keys_bytes(limbs, set.rotations.into_iter());
-            }
-        }
+        let keys = plan.keys();
+        let sizes = |of: fn(&Parameters, usize) -> u64| {
+            keys.iter().map(move |key| of(parameters, key.limbs))
+        };
+        let evaluation_keys = ENVELOPE_BYTES + sizes(Parameters::key_bytes).sum::<u64>();
+        let largest = sizes(Parameters::key_making_memory)
+            .rev()
+            .take(self.threads);
+        let making_keys = parameters.library_memory() + evaluation_keys + largest.sum::<u64>();
+        let serving =
+            sizes(Parameters::key_memory).sum::<u64>() + working_memory.max(evaluation_keys);
         let chunk = header
             + 2 * plan.result_count() as u64 * parameters.polynomial_bytes(plan.result_limbs());
-        let resident = parameters.context_memory() + key_memory + evaluation_keys + working_memory;
+        let resident = parameters.ring_memory() + making_keys.max(serving);
         Bytes {
             encrypted_raw: upload(self.uploads().max().unwrap_or(0), false),
             secret_key: ENVELOPE_BYTES + parameters.secret_key_bytes(),

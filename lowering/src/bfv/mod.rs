@@ -32,7 +32,7 @@ pub use circuit::{Circuit, Op, Step};
 pub use evaluate::{Batch, Engine, Feed, Instance};
 pub use layout::Layout;
 use plan::Circuits;
-pub use plan::{KeySet, Plan};
+pub use plan::{Key, Plan};
 pub use polynomial::{Arithmetic, Split};
 pub use publics::Publics;
 pub use search::lower;

@@ -7,17 +7,44 @@ use super::{Circuit, Op};
 
 const NONE: f64 = f64::NEG_INFINITY;
 
+/// Whether each step's noise comes only from dot products that reach no other reader. Their
+/// plaintexts make it independent of any other noise.
+pub(super) fn independence(circuit: &Circuit) -> Vec<bool> {
+    let mut readers = vec![0usize; circuit.steps.len()];
+    for operand in circuit.steps.iter().flat_map(|step| step.op.operands()) {
+        readers[operand] += 1;
+    }
+    circuit.fold(|step, earlier: &[bool]| {
+        readers[earlier.len()] == 1
+            && match step.op {
+                Op::Dot(_) => true,
+                Op::Input(_) | Op::Multiply(..) => false,
+                ref op => op.operands().into_iter().all(|operand| earlier[operand]),
+            }
+    })
+}
+
 /// What an operation makes of its operands' noise.
 ///
 /// Terms of a sum and factors of a product may share a source, so they add coherently. The terms
 /// of a dot product are each multiplied by another plaintext, and so are independent.
-pub(super) fn amplified(op: &Op, parameters: &Parameters, noise: impl Fn(usize) -> f64) -> f64 {
+pub(super) fn amplified(
+    op: &Op,
+    parameters: &Parameters,
+    is_independent: &[bool],
+    noise: impl Fn(usize) -> f64,
+) -> f64 {
     match op {
         Op::Input(_) => NONE,
-        Op::Sum { terms, .. } => terms
-            .iter()
-            .map(|&(c, operand)| noise(operand) + log2(c.unsigned_abs() as f64))
-            .fold(NONE, add_coherent),
+        Op::Sum { terms, .. } => {
+            let noises = |independent: bool| {
+                let terms = terms
+                    .iter()
+                    .filter(move |term| is_independent[term.1] == independent);
+                terms.map(|&(c, operand)| noise(operand) + log2(c.unsigned_abs() as f64))
+            };
+            noises(true).fold(noises(false).fold(NONE, add_coherent), add_independent)
+        }
         Op::Multiply(a, b) => add_coherent(noise(*a), noise(*b)) + parameters.product_gain(),
         Op::Dot(terms) => {
             let largest = terms.iter().map(|term| noise(term.1)).fold(NONE, f64::max);
@@ -46,11 +73,11 @@ pub(super) fn of_outputs(
     parameters: &Parameters,
     input: impl Fn(usize) -> f64,
 ) -> Vec<f64> {
-    let parts = circuit.parts();
+    let (parts, is_independent) = (circuit.parts(), independence(circuit));
     let noises = circuit.fold(|step, noises: &[f64]| match step.op {
         Op::Input(index) => input(index),
         ref op => add_independent(
-            amplified(op, parameters, |operand| noises[operand]),
+            amplified(op, parameters, &is_independent, |operand| noises[operand]),
             added(op, parameters, parts[noises.len()], step.limbs),
         ),
     });

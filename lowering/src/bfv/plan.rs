@@ -9,7 +9,7 @@ use transom_costmodel::{Estimate, Profile, Scenario, Stage, Tally};
 use transom_ir::{EvalError, Phase, Program, PublicError, PublicProgram, Segment, Signature};
 
 use super::packs::Pack;
-use super::{Circuit, Layout, Op, noise};
+use super::{Circuit, Layout, Op, Step, noise};
 use crate::{Attribution, BackendPlan, Error, Uploader};
 
 /// The set-up runs once for each party, the stream once for each batch of each scalar that a party
@@ -104,12 +104,12 @@ impl Source {
     }
 }
 
-/// The evaluation keys that one level needs.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct KeySet {
-    pub relinearization: bool,
-    /// Numbers of columns.
-    pub rotations: BTreeSet<usize>,
+/// An evaluation key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key {
+    pub limbs: usize,
+    /// A number of columns. `None` relinearises.
+    pub rotation: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -144,20 +144,18 @@ impl Plan {
         self.choices.push((name.into(), text));
     }
 
-    /// By number of limbs.
-    pub fn keys(&self) -> BTreeMap<usize, KeySet> {
-        let mut keys = BTreeMap::<_, KeySet>::new();
-        for step in self.circuits.iter().flat_map(|(_, circuit)| &circuit.steps) {
-            match step.op {
-                Op::Relinearize(_) => keys.entry(step.limbs).or_default().relinearization = true,
-                Op::Rotate { lanes, .. } => {
-                    let set = keys.entry(step.limbs).or_default();
-                    set.rotations.insert(self.layout.columns(lanes));
-                }
-                _ => {}
-            }
-        }
-        keys
+    /// Only those that some step uses.
+    pub fn keys(&self) -> BTreeSet<Key> {
+        let steps = self.circuits.iter().flat_map(|(_, circuit)| &circuit.steps);
+        let keys = steps.filter_map(|&Step { ref op, limbs, .. }| {
+            let rotation = match *op {
+                Op::Relinearize(_) => None,
+                Op::Rotate { lanes, .. } => Some(self.layout.columns(lanes)),
+                _ => return None,
+            };
+            Some(Key { limbs, rotation })
+        });
+        keys.collect()
     }
 
     /// The ciphertexts in the result of one batch.

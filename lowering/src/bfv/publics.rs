@@ -1,7 +1,7 @@
 //! How the slots of a circuit's plaintexts follow from the frames of a public program.
 
 use serde::{Deserialize, Serialize};
-use transom_ir::{Frame, Phase, Slot, field};
+use transom_ir::{Frame, Matrix, Phase, Slot, field};
 
 /// What one lane of one plaintext holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ pub(super) struct Scope<'a> {
 }
 
 impl Scope<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, cell: Cell, formulas: &[u64]) -> u64 {
         let scalar = |slot: Slot| self.frames[slot.phase as usize].scalars[slot.index as usize];
         match cell {
@@ -64,8 +64,13 @@ impl Scope<'_> {
                 matrix,
                 row,
                 column,
-            } => self.frames[matrix.phase as usize].matrices[matrix.index as usize]
-                .get(row as usize, column as usize),
+            } => match &*self.frames[matrix.phase as usize].matrices[matrix.index as usize] {
+                // Most cells are these, and a call would take longer than reading them.
+                Matrix::Elements { columns, entries } => {
+                    entries[row as usize * columns + column as usize]
+                }
+                bits => bits.get(row as usize, column as usize),
+            },
             Cell::Equals { index, value } => (scalar(index) == u64::from(value)).into(),
             Cell::Data(word) => self.data.get(word as usize).copied().unwrap_or(0),
             Cell::Formula(index) => formulas[index as usize],

@@ -69,11 +69,16 @@ impl Shape {
     ) {
         let formulas = publics.evaluate_formulas(scope, prime);
         for (plaintext, cells) in publics.cells.chunks_exact(self.lanes).enumerate() {
-            let lanes = tile[self.offset(plaintext, step)..].chunks_exact_mut(self.words);
-            for (words, &cell) in lanes.zip(cells) {
-                let value = scope.read(cell, &formulas);
-                words[self.words - 1] = (value >> 32) as u32;
-                words[0] = value as u32;
+            let words = &mut tile[self.offset(plaintext, step)..];
+            if self.words == 1 {
+                for (word, &cell) in words.iter_mut().zip(cells) {
+                    *word = scope.read(cell, &formulas) as u32;
+                }
+            } else {
+                for (pair, &cell) in words.as_chunks_mut().0.iter_mut().zip(cells) {
+                    let value = scope.read(cell, &formulas);
+                    *pair = [value as u32, (value >> 32) as u32];
+                }
             }
         }
     }

@@ -93,7 +93,8 @@ fn a_stricter_failure_bound_leaves_less_margin_or_takes_more_modulus() {
 fn inputs_that_do_not_fit_are_errors() {
     let pipeline = pipeline(parse(TOY), threshold(3));
     let plan = Plan::lower(&pipeline, &tuned_for(10)).unwrap();
-    let damages: [fn(&mut Segment, &mut Vec<Vec<u64>>); 8] = [
+    type Damage = fn(&mut Segment, &mut Vec<Vec<u64>>);
+    let damages: [Damage; 8] = [
         |segment, _| segment.length = u64::MAX,
         |segment, _| segment.public.push(1),
         |segment, _| segment.streams.truncate(2),

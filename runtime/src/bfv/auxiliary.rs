@@ -1,7 +1,7 @@
 //! Exact integer polynomials, held modulo a few 28-bit primes.
 //!
 //! Transforms and products of 32-bit words fill a processor's vector lanes, and those of the
-//! library's 62-bit limbs do not. So both kinds of product are taken over these primes, as many as
+//! library's 62-bit limbs do not. So every product is taken over these primes, as many as
 //! exceed the integer result, and a [`Scaler`] brings that result back to the limbs.
 
 use std::sync::Arc;
@@ -120,6 +120,22 @@ pub(super) fn wide(a: u32, b: u32) -> u64 {
     u64::from(a) * u64::from(b)
 }
 
+/// Compiles `work`, which must be marked to be inlined, once for each instruction set.
+pub(super) fn vectorized(work: impl FnOnce()) {
+    Arch::new().dispatch(work);
+}
+
+pub(super) fn convert<T: Copy>(residues: &mut [u32], values: &[T], residue: impl Fn(T) -> u32) {
+    vectorized(
+        #[inline(always)]
+        move || {
+            for (place, &value) in residues.iter_mut().zip(values) {
+                *place = residue(value);
+            }
+        },
+    );
+}
+
 /// The weighted sum of tiles, which must fit in 64 bits.
 #[inline(always)]
 pub(super) fn weigh(tiles: &[Tile], weights: &[u32]) -> [u64; TILE] {
@@ -211,11 +227,18 @@ impl Scaler {
         }
     }
 
-    /// Fills `limbs`, one after another, from a row of residues for each prime.
-    pub fn apply(&self, residues: &[&[u32]], limbs: &mut [u64]) {
+    /// Limb after limb, from a row of residues for each prime.
+    pub fn limbs<'a>(&self, residues: impl Iterator<Item = &'a Vec<u32>>) -> Vec<u64> {
+        let residues: Vec<_> = residues.collect();
+        let mut limbs = vec![0; self.targets.len() * residues[0].len()];
+        self.fill(&residues, &mut limbs);
+        limbs
+    }
+
+    pub fn fill(&self, residues: &[&Vec<u32>], limbs: &mut [u64]) {
         let degree = residues[0].len();
         let mut tiles = vec![[0; TILE]; residues.len() + 1];
-        Arch::new().dispatch(
+        vectorized(
             #[inline(always)]
             || {
                 for index in 0..degree / TILE {

@@ -1,19 +1,20 @@
 //! Times each operation at two chain lengths for each degree.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use fhe::bfv::{Ciphertext, PublicKey};
+use fhe::bfv::PublicKey;
 use fhe_traits::FheEncrypter;
 use rand::Rng;
 use transom_costmodel::bfv::{Costs, Line, Operation, Parameters};
-use transom_lowering::bfv::{DOTS_TOGETHER, KeySet};
+use transom_lowering::bfv::{DOTS_TOGETHER, Key};
 
-use super::keys::{EvaluationKeys, Secret};
-use super::refused;
-use super::ring::Ring;
+use super::library::Library;
+use super::ring::{Ciphertext, Ring};
+use super::secret::Secret;
 use super::wire::{self, Kind};
+use super::{keys, refused};
 use crate::{Error, Randomness};
 
 /// Degrees, the bits of their limbs, and two numbers of limbs.
@@ -41,8 +42,10 @@ pub(crate) fn calibrate() -> Result<Costs, Error> {
         };
         let start = Instant::now();
         let ring = Ring::new(parameters, 1)?;
+        let library = Library::new(&ring, many)?;
         let table = start.elapsed().as_secs_f64() / parameters.transform_tables() as f64;
-        let pairs = measure(&ring, few)?.into_iter().zip(measure(&ring, many)?);
+        let [low, high] = [few, many].map(|limbs| measure(&ring, &library, limbs));
+        let pairs = low?.into_iter().zip(high?);
         let lines = pairs.map(|((operation, a), (_, b))| {
             (operation, Line::through(operation, [(few, a), (many, b)]))
         });
@@ -75,33 +78,36 @@ fn time<T>(work: impl Fn() -> T + Sync) -> f64 {
     medians.iter().sum::<f64>() / medians.len() as f64
 }
 
-fn measure(ring: &Ring, limbs: usize) -> Result<Vec<(Operation, f64)>, Error> {
+fn measure(ring: &Ring, library: &Library, limbs: usize) -> Result<Vec<(Operation, f64)>, Error> {
     let mut randomness = Randomness::from_seed(0);
-    let secret = Secret::generate(ring, &mut randomness);
-    let set = KeySet {
-        relinearization: true,
-        rotations: BTreeSet::from([1]),
-    };
-    let sets = BTreeMap::from([(limbs, set)]);
+    let secret = Secret::generate(ring, library, &mut randomness);
+    let [relinearization, rotation] = [None, Some(1)].map(|rotation| Key { limbs, rotation });
+    let wanted = BTreeSet::from([relinearization, rotation]);
     let start = Instant::now();
-    let keys = EvaluationKeys::generate(ring, &secret, &sets, &mut randomness)?;
+    let keys = keys::generate(ring, &secret, &wanted, &mut randomness)?;
+    let keys = keys::load(ring, &wanted, &keys)?;
     let make_key =
         start.elapsed().as_secs_f64() / 2usize.div_ceil(rayon::current_num_threads()) as f64;
-    let keys = EvaluationKeys::from_bytes(ring, &sets, &keys)?;
     let public = PublicKey::new(&secret.key, &mut randomness);
     let slots: Vec<_> = (0..ring.parameters.degree)
         .map(|_| randomness.random_range(0..PRIME))
         .collect();
-    let encrypt = |seed| -> Result<Ciphertext, Error> {
-        let plaintext = ring.plaintext(&slots, ring.parameters.limbs)?;
-        public
-            .try_encrypt(&plaintext, &mut Randomness::from_seed(seed))
-            .map_err(refused)
+    let encrypt = |seed| -> Result<Vec<u8>, Error> {
+        let plaintext = library.plaintext(ring, &slots)?;
+        let ciphertext = public.try_encrypt(&plaintext, &mut Randomness::from_seed(seed));
+        Ok(wire::pack(&ciphertext.map_err(refused)?))
     };
-    let (a, b) = (
-        ring.switch(&encrypt(1)?, limbs)?,
-        ring.switch(&encrypt(2)?, limbs)?,
-    );
+    let fresh = |seed| {
+        let ciphertext = wire::unpack(ring, Kind::Upload, &encrypt(seed)?, ring.parameters.limbs)?;
+        ring.drop_limbs(&ciphertext, limbs)
+    };
+    let (a, b) = (fresh(1)?, fresh(2)?);
+    let whole = library.ciphertext(&wire::unpack(
+        ring,
+        Kind::Upload,
+        &encrypt(3)?,
+        ring.parameters.limbs,
+    )?)?;
     let (product, packed) = (ring.multiply(&a, &b)?, wire::pack(&a));
     let sum = |coefficient| {
         time(|| {
@@ -118,29 +124,29 @@ fn measure(ring: &Ring, limbs: usize) -> Result<Vec<(Operation, f64)>, Error> {
         (Operation::Square, time(|| ring.multiply(&a, &a))),
         (
             Operation::Relinearize,
-            time(|| keys.relinearize(&product, limbs)),
+            time(|| ring.relinearize(&product, &keys[&relinearization])),
         ),
-        (Operation::Rotate, time(|| keys.rotate(&a, limbs, 1))),
-        (Operation::Switch, time(|| ring.switch(&a, limbs - 1))),
+        (
+            Operation::Rotate,
+            time(|| ring.rotate(&a, 1, &keys[&rotation])),
+        ),
+        (Operation::Switch, time(|| ring.drop_limbs(&a, limbs - 1))),
         (Operation::Add, sum(1) / SUM_TERMS as f64),
         (Operation::Scale, sum(3) / SUM_TERMS as f64),
         (
             Operation::AddPlaintext,
-            time(|| {
-                ring.plaintext(&slots, limbs)
-                    .map(|plaintext| &a + &plaintext)
-            }),
+            time(|| ring.add_plaintext(&mut a.clone(), &ring.encoder.encode(&slots))),
         ),
         (Operation::Spread, time(|| ring.spread(&a))),
         (
             Operation::Transfer,
             time(|| wire::unpack(ring, Kind::Upload, &packed, limbs)),
         ),
+        (Operation::Encrypt, share * time(|| encrypt(3))),
         (
-            Operation::Encrypt,
-            share * time(|| encrypt(3).map(|ciphertext| wire::pack(&ciphertext))),
+            Operation::Decrypt,
+            share * time(|| secret.decrypt(ring, &whole)),
         ),
-        (Operation::Decrypt, time(|| secret.decrypt(ring, &a, limbs))),
     ];
     seconds.extend(measure_dot(ring, &a, &slots));
     Ok(seconds)

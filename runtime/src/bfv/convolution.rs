@@ -8,17 +8,36 @@
 use std::sync::Arc;
 
 use num_bigint::BigUint;
-use pulp::Arch;
 
-use super::auxiliary::{Prime, Scaler, TILE, Tile, wide};
+use super::auxiliary::{Prime, Scaler, TILE, Tile, convert, vectorized, wide};
 use super::slots::Coefficients;
 
 /// One for spreading, one for a sum and one for finishing it.
 const REDUCTIONS: u64 = 3;
 
-/// A ciphertext's limbs, transformed: by auxiliary prime, then tile, then part and limb.
+/// Some polynomials, transformed: by auxiliary prime, then tile, then polynomial.
 #[derive(Clone)]
-pub(super) struct Spread(Vec<Vec<Tile>>);
+pub(super) struct Spread {
+    tiles: Vec<Vec<Tile>>,
+    rows: usize,
+}
+
+impl Spread {
+    /// From the residues of every polynomial, prime after prime.
+    pub fn new(primes: &[Arc<Prime>], residues: impl Iterator<Item = Vec<Vec<u32>>>) -> Self {
+        let interleave = |(prime, mut rows): (&Arc<Prime>, Vec<Vec<u32>>)| {
+            rows.iter_mut().for_each(|row| prime.plan.fwd(row));
+            let mut tiles = Vec::with_capacity(rows.len() * rows[0].len() / TILE);
+            for tile in 0..rows[0].len() / TILE {
+                tiles.extend(rows.iter().map(|row| row.as_chunks::<TILE>().0[tile]));
+            }
+            tiles
+        };
+        let tiles: Vec<_> = primes.iter().zip(residues).map(interleave).collect();
+        let rows = tiles[0].len() * TILE / primes[0].plan.ntt_size();
+        Self { tiles, rows }
+    }
+}
 
 pub(super) struct Convolver {
     degree: usize,
@@ -40,46 +59,38 @@ impl Convolver {
     }
 
     /// Each part has the coefficients of one limb after another.
-    pub fn spread(&self, parts: &[Vec<u64>; 2]) -> Spread {
-        let limbs = || parts.iter().flat_map(|part| part.chunks_exact(self.degree));
-        let rows = limbs().count();
-        let mut row = vec![0; self.degree];
+    pub fn spread(&self, parts: [&[u64]; 2]) -> Spread {
         let residues = self.primes.iter().map(|prime| {
-            let mut tiles = vec![[0; TILE]; rows * self.degree / TILE];
-            for (index, limb) in limbs().enumerate() {
-                let modulus = prime.modulus;
+            let limbs = parts.iter().flat_map(|part| part.chunks_exact(self.degree));
+            let reduce = |limb: &[u64]| {
+                let (modulus, mut row) = (prime.modulus, vec![0; self.degree]);
                 convert(&mut row, limb, move |value| modulus.reduce(value));
-                prime.plan.fwd(&mut row);
-                for (tiles, tile) in tiles.chunks_exact_mut(rows).zip(row.as_chunks().0) {
-                    tiles[index] = *tile;
-                }
-            }
-            tiles
+                row
+            };
+            limbs.map(reduce).collect()
         });
-        Spread(residues.collect())
+        Spread::new(&self.primes, residues)
     }
 
     /// One sum of products for each run of as many plaintexts as there are ciphertexts, laid out as
     /// [`Convolver::spread`] takes a ciphertext. There must be from one to `MAX_DOT_TERMS` of those,
     /// all with the same limbs.
     pub fn dots(&self, spreads: &[&Spread], plaintexts: &[Coefficients]) -> Vec<[Vec<u64>; 2]> {
-        let rows_of = |spread: &Spread| spread.0[0].len() * TILE / self.degree;
-        let rows = rows_of(spreads[0]);
-        assert!(spreads.iter().all(|spread| rows_of(spread) == rows));
+        let rows = spreads[0].rows;
         let mut factors = vec![vec![0; self.degree]; plaintexts.len()];
         let modulo = |(index, prime): (usize, &Arc<Prime>)| {
             for (factor, plaintext) in factors.iter_mut().zip(plaintexts) {
                 self.transform(prime, plaintext, factor);
             }
-            self.dots_modulo(index, spreads, &factors, rows)
+            sums_of_products(&self.primes, index, REDUCTIONS, spreads, &factors)
         };
         let by_prime: Vec<_> = self.primes.iter().enumerate().map(modulo).collect();
         let part = |first: usize| {
             let mut part = vec![0; rows / 2 * self.degree];
             let limbs = part.chunks_exact_mut(self.degree).zip(&self.scalers);
             for (row, (limb, scaler)) in (first..).zip(limbs) {
-                let residues: Vec<_> = by_prime.iter().map(|rows| &rows[row][..]).collect();
-                scaler.apply(&residues, limb);
+                let residues: Vec<_> = by_prime.iter().map(|rows| &rows[row]).collect();
+                scaler.fill(&residues, limb);
             }
             part
         };
@@ -106,53 +117,45 @@ impl Convolver {
         }
         prime.plan.fwd(row);
     }
-
-    /// The rows of one sum after another.
-    fn dots_modulo(
-        &self,
-        index: usize,
-        spreads: &[&Spread],
-        factors: &[Vec<u32>],
-        rows: usize,
-    ) -> Vec<Vec<u32>> {
-        let Prime { plan, modulus } = &*self.primes[index];
-        let (modulus, finish) = (*modulus, modulus.finish(&self.primes, REDUCTIONS));
-        let mut sums = vec![vec![0; self.degree]; factors.len() / spreads.len() * rows];
-        let mut accumulators = vec![[0; TILE]; sums.len()];
-        let mut terms = Vec::new();
-        for tile in 0..self.degree / TILE {
-            accumulators.fill([0; TILE]);
-            let each = accumulators
-                .chunks_exact_mut(rows)
-                .zip(factors.chunks_exact(spreads.len()));
-            for (accumulators, factors) in each {
-                terms.clear();
-                terms.extend(factors.iter().zip(spreads).map(|(factor, spread)| Term {
-                    factor: &factor.as_chunks().0[tile],
-                    rows: &spread.0[index][tile * rows..][..rows],
-                }));
-                accumulate(accumulators, &terms);
-            }
-            for (row, accumulator) in sums.iter_mut().zip(&accumulators) {
-                convert(&mut row[tile * TILE..], accumulator, move |sum| {
-                    modulus.times(modulus.reduce(sum), finish)
-                });
-            }
-        }
-        sums.iter_mut().for_each(|row| plan.inv(row));
-        sums
-    }
 }
 
-fn convert<T: Copy>(residues: &mut [u32], values: &[T], residue: impl Fn(T) -> u32) {
-    Arch::new().dispatch(
-        #[inline(always)]
-        move || {
-            for (place, &value) in residues.iter_mut().zip(values) {
-                *place = residue(value);
-            }
-        },
-    );
+/// Modulo one of the primes, a sum of products with `spreads` for each run of as many transformed
+/// `factors`. Returns the rows of one sum after another, ready for a [`Scaler`].
+pub(super) fn sums_of_products(
+    primes: &[Arc<Prime>],
+    index: usize,
+    reductions: u64,
+    spreads: &[&Spread],
+    factors: &[Vec<u32>],
+) -> Vec<Vec<u32>> {
+    let Prime { plan, modulus } = &*primes[index];
+    let (modulus, finish) = (*modulus, modulus.finish(primes, reductions));
+    let (degree, rows) = (plan.ntt_size(), spreads[0].rows);
+    assert!(spreads.iter().all(|spread| spread.rows == rows));
+    let mut sums = vec![vec![0; degree]; factors.len() / spreads.len() * rows];
+    let mut accumulators = vec![[0; TILE]; sums.len()];
+    let mut terms = Vec::new();
+    for tile in 0..degree / TILE {
+        accumulators.fill([0; TILE]);
+        let each = accumulators
+            .chunks_exact_mut(rows)
+            .zip(factors.chunks_exact(spreads.len()));
+        for (accumulators, factors) in each {
+            terms.clear();
+            terms.extend(factors.iter().zip(spreads).map(|(factor, spread)| Term {
+                factor: &factor.as_chunks().0[tile],
+                rows: &spread.tiles[index][tile * rows..][..rows],
+            }));
+            accumulate(accumulators, &terms);
+        }
+        for (row, accumulator) in sums.iter_mut().zip(&accumulators) {
+            convert(&mut row[tile * TILE..], accumulator, move |sum| {
+                modulus.times(modulus.reduce(sum), finish)
+            });
+        }
+    }
+    sums.iter_mut().for_each(|row| plan.inv(row));
+    sums
 }
 
 /// One tile of a plaintext, and of each row of a ciphertext.
@@ -162,7 +165,7 @@ struct Term<'a> {
 }
 
 fn accumulate(sums: &mut [[u64; TILE]], terms: &[Term<'_>]) {
-    Arch::new().dispatch(
+    vectorized(
         #[inline(always)]
         || {
             // Reading several terms at once hides the latency of memory.
@@ -211,7 +214,7 @@ mod tests {
             let limb = generate_prime(62, 2 * degree as u64, 1 << 62).unwrap();
             let primes = primes(degree, parameters.auxiliary_primes()).unwrap();
             let convolver = Convolver::new(&primes, &[limb], prime);
-            let spread = convolver.spread(&[(); 2].map(|()| vec![limb - 1; degree]));
+            let spread = convolver.spread([&vec![limb - 1; degree][..]; 2]);
             let plaintext = || match u32::try_from(prime) {
                 Ok(prime) => Coefficients::Narrow(vec![prime / 2 + 1; degree]),
                 Err(_) => Coefficients::Wide(vec![prime / 2 + 1; degree]),

@@ -1,19 +1,23 @@
 //! Runs plans of the `bfv` backend on the `fhe` crate.
 //!
-//! All that touches a key is the library's: key generation, encryption, decryption and key
-//! switching. Sums and products, which are public, are computed here on its polynomials.
+//! All that handles a secret is the library's: making keys, encrypting and decrypting. The
+//! server's work is public, and is done here on the library's polynomials and keys.
 
 mod auxiliary;
 mod calibrate;
 mod convolution;
 mod keys;
+mod library;
+mod lift;
 mod product;
 mod ring;
+mod secret;
 mod server;
 mod slots;
+mod switching;
 mod wire;
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use fhe::bfv::{Ciphertext, PublicKey};
 use fhe_traits::{DeserializeParametrized, FheEncrypter, Serialize};
@@ -24,8 +28,9 @@ use transom_lowering::{BackendPlan, Uploader};
 use zeroize::Zeroizing;
 
 pub(crate) use self::calibrate::calibrate;
-use self::keys::{EvaluationKeys, Secret};
+use self::library::Library;
 use self::ring::Ring;
+use self::secret::Secret;
 use self::wire::{Kind, Reader, Writer};
 use crate::{Decrypted, Error, Keys, Randomness, Scheme, Server};
 
@@ -34,6 +39,8 @@ pub(crate) fn scheme(plan: &Plan) -> Result<Box<dyn Scheme + '_>, Error> {
     Ok(Box::new(Bfv {
         plan,
         ring: OnceLock::new(),
+        encryption: Mutex::default(),
+        decryption: Mutex::default(),
     }))
 }
 
@@ -43,13 +50,20 @@ fn refused(error: impl std::fmt::Display) -> Error {
 
 struct Bfv<'a> {
     plan: &'a Plan,
-    /// The library's tables take seconds to build, and it accepts only objects that share one copy.
     ring: OnceLock<Ring>,
+    /// For the whole chain.
+    encryption: Mutex<Option<Library>>,
+    /// For the limbs of a result.
+    decryption: Mutex<Option<Library>>,
 }
 
 enum Encrypter {
     Public(PublicKey),
     Secret(Secret),
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Bfv<'_> {
@@ -61,20 +75,26 @@ impl Bfv<'_> {
         Ok(self.ring.get_or_init(|| ring))
     }
 
-    fn secret(&self, bytes: &[u8]) -> Result<Secret, Error> {
-        let ring = self.ring()?;
-        Secret::from_bytes(ring, Reader::open(ring, Kind::SecretKey, bytes)?.rest())
+    fn library(&self, kept: &Mutex<Option<Library>>, limbs: usize) -> Result<Library, Error> {
+        match &mut *lock(kept) {
+            Some(library) => Ok(library.clone()),
+            none => Ok(none.insert(Library::new(self.ring()?, limbs)?).clone()),
+        }
     }
 
-    fn encrypter(&self, key: &[u8]) -> Result<Encrypter, Error> {
+    fn secret(&self, library: &Library, bytes: &[u8]) -> Result<Secret, Error> {
+        Secret::from_bytes(
+            library,
+            Reader::open(self.ring()?, Kind::SecretKey, bytes)?.rest(),
+        )
+    }
+
+    fn encrypter(&self, library: &Library, key: &[u8]) -> Result<Encrypter, Error> {
         if self.plan.uploader() == Uploader::KeyHolder {
-            return self.secret(key).map(Encrypter::Secret);
+            return self.secret(library, key).map(Encrypter::Secret);
         }
-        let ring = self.ring()?;
-        let key = PublicKey::from_bytes(
-            Reader::open(ring, Kind::PublicKey, key)?.rest(),
-            &ring.library,
-        );
+        let key = Reader::open(self.ring()?, Kind::PublicKey, key)?.rest();
+        let key = PublicKey::from_bytes(key, &library.0);
         key.map(Encrypter::Public)
             .map_err(|error| Kind::PublicKey.malformed(error))
     }
@@ -83,7 +103,8 @@ impl Bfv<'_> {
 impl Scheme for Bfv<'_> {
     fn generate_keys(&self, randomness: &mut Randomness) -> Result<Keys, Error> {
         let ring = self.ring()?;
-        let secret = Secret::generate(ring, randomness);
+        let library = self.library(&self.encryption, ring.parameters.limbs)?;
+        let secret = Secret::generate(ring, &library, randomness);
         let seal = |kind, payload: &[u8]| {
             let mut writer = Writer::new(ring, kind, ENVELOPE_BYTES + payload.len() as u64);
             writer.bytes(payload);
@@ -95,7 +116,7 @@ impl Scheme for Bfv<'_> {
                 Kind::PublicKey,
                 &PublicKey::new(&secret.key, randomness).to_bytes(),
             ),
-            evaluation: EvaluationKeys::generate(ring, &secret, &self.plan.keys(), randomness)?,
+            evaluation: keys::generate(ring, &secret, &self.plan.keys(), randomness)?,
         })
     }
 
@@ -110,11 +131,13 @@ impl Scheme for Bfv<'_> {
             .plan
             .check_secrets(party, scalars)
             .map_err(|error| Error::Malformed(error.to_string()))?;
-        let (ring, encrypter) = (self.ring()?, self.encrypter(key)?);
+        let ring = self.ring()?;
+        let library = self.library(&self.encryption, ring.parameters.limbs)?;
+        let encrypter = self.encrypter(&library, key)?;
         let (width, blocks) = (self.plan.party_widths()[party], self.plan.layout().blocks());
         let encrypt = |(index, mut randomness): (usize, Randomness)| {
             let slots = Zeroizing::new(self.plan.upload_slots(width, scalars, index, blocks));
-            let plaintext = ring.plaintext(&slots, ring.parameters.limbs)?;
+            let plaintext = library.plaintext(ring, &slots)?;
             match &encrypter {
                 Encrypter::Public(key) => {
                     let ciphertext: Ciphertext = key
@@ -159,7 +182,9 @@ impl Scheme for Bfv<'_> {
 
     fn server(&self, evaluation_keys: &[u8]) -> Result<Box<dyn Server + '_>, Error> {
         let ring = self.ring()?;
-        let keys = EvaluationKeys::from_bytes(ring, &self.plan.keys(), evaluation_keys)?;
+        // A process that plays every role is done encrypting, and may get back gigabytes.
+        lock(&self.encryption).take();
+        let keys = keys::load(ring, &self.plan.keys(), evaluation_keys)?;
         Ok(Box::new(server::Evaluator {
             plan: self.plan,
             ring,
@@ -168,23 +193,21 @@ impl Scheme for Bfv<'_> {
     }
 
     fn decrypt(&self, secret_key: &[u8], chunk: &[u8]) -> Result<Decrypted, Error> {
-        let (plan, ring, secret) = (self.plan, self.ring()?, self.secret(secret_key)?);
+        let (plan, ring, limbs) = (self.plan, self.ring()?, self.plan.result_limbs());
+        let library = self.library(&self.decryption, limbs)?;
+        let secret = self.secret(&library, secret_key)?;
         let mut reader = Reader::open(ring, Kind::Result, chunk)?;
         let positions = reader.count()?;
         if positions > plan.batch_length() {
             return Err(Kind::Result.malformed("it has more positions than a batch"));
         }
-        let limbs = plan.result_limbs();
         let packed = reader.pieces(
             plan.result_count() as u64,
             2 * ring.parameters.polynomial_bytes(limbs),
         )?;
         let opened = packed.into_par_iter().map(|bytes| {
-            secret.decrypt(
-                ring,
-                &wire::unpack(ring, Kind::Result, bytes, limbs)?,
-                limbs,
-            )
+            let parts = wire::unpack(ring, Kind::Result, bytes, limbs)?;
+            secret.decrypt(ring, &library.ciphertext(&parts)?)
         });
         let (slots, noises): (Vec<_>, Vec<f64>) = opened.collect::<Result<_, Error>>()?;
         let noise = noises.into_iter().fold(0.0, f64::max);

@@ -1,35 +1,38 @@
-//! The library's parameters, and the operations that need no key.
+//! The server's operations on ciphertexts, whose parts it keeps as plain coefficients.
 //!
 //! A verified plan gives every operation operands of the right limbs and parts. The library would
 //! panic on any others.
 
 use std::sync::Arc;
 
-use fhe::bfv::{BfvParameters, BfvParametersBuilder, Ciphertext, Encoding, Plaintext};
 use fhe_math::rq::traits::TryConvertFrom;
 use fhe_math::rq::{Context, Poly, Representation};
-use fhe_traits::FheEncoder;
+use fhe_math::zq::primes::generate_prime;
 use num_bigint::BigUint;
-use transom_costmodel::bfv::{ERROR_VARIANCE, Parameters};
+use transom_costmodel::bfv::{Parameters, SEED_BYTES};
+use transom_ir::field;
 
-use super::auxiliary;
+use super::auxiliary::{self, residue};
 use super::convolution::{Convolver, Spread};
 use super::product::Multiplier;
 use super::refused;
 use super::slots::Encoder;
+use super::switching::Switcher;
 use crate::Error;
+
+/// Two parts or, after a product, three.
+pub(super) type Ciphertext = Vec<Poly>;
+
+pub(super) type Seed = [u8; SEED_BYTES as usize];
 
 struct Level {
     context: Arc<Context>,
-    /// Ciphertexts of two and three empty parts. The library's constructor copies and compares
-    /// megabytes of tables, so new ciphertexts are copies of these, filled in.
-    shells: [Ciphertext; 2],
     multiplier: Multiplier,
+    switcher: Switcher,
 }
 
 pub(super) struct Ring {
     pub parameters: Parameters,
-    pub library: Arc<BfvParameters>,
     pub encoder: Encoder,
     /// Of all that must agree between those who exchange bytes.
     pub fingerprint: blake3::Hash,
@@ -43,102 +46,82 @@ impl Ring {
         let Parameters {
             degree,
             prime,
-            limb_bits,
             limbs,
+            ..
         } = parameters;
-        let library = BfvParametersBuilder::new()
-            .set_degree(degree)
-            .set_plaintext_modulus(prime)
-            .set_moduli_sizes(&vec![limb_bits as usize; limbs])
-            .set_variance(ERROR_VARIANCE)
-            .build_arc()
-            .map_err(refused)?;
-        let no_transform = || refused("a modulus has no transform at this degree");
+        let no_transform = || refused("there are too few primes with a transform at this degree");
+        let moduli = chain(&parameters).ok_or_else(no_transform)?;
+        let count = parameters
+            .product_primes(limbs)
+            .max(parameters.switching_primes(limbs));
         let for_dots = parameters.auxiliary_primes();
-        let count = for_dots.max(parameters.product_primes(limbs));
-        let primes = auxiliary::primes(degree, count).ok_or_else(no_transform)?;
-        let levels = (0..limbs).rev().map(|level| {
-            let context = Arc::clone(library.context_at_level(level)?);
-            let shell = |parts| {
-                let mut shell = Ciphertext::new(
-                    vec![Poly::zero(&context, Representation::Ntt); parts],
-                    &library,
-                )?;
-                shell.fill(Poly::default());
-                fhe::Result::Ok(shell)
-            };
-            let primes = &primes[..parameters.product_primes(limbs - level)];
-            Ok(Level {
-                shells: [shell(2)?, shell(3)?],
-                multiplier: Multiplier::new(primes, context.moduli_operators(), prime),
+        let primes = auxiliary::primes(degree, count.max(for_dots)).ok_or_else(no_transform)?;
+        let top = Context::new_arc(&moduli, degree).map_err(refused)?;
+        // A context shares its tables with those below it only through a polynomial that drops a limb.
+        let mut zero = Poly::zero(&top, Representation::PowerBasis);
+        let below = std::iter::from_fn(|| zero.switch_down().ok().map(|()| Arc::clone(zero.ctx())));
+        let level = |context: Arc<Context>| {
+            let moduli = context.moduli_operators();
+            Level {
+                multiplier: Multiplier::new(
+                    &primes[..parameters.product_primes(moduli.len())],
+                    moduli,
+                    prime,
+                ),
+                switcher: Switcher::new(
+                    &primes[..parameters.switching_primes(moduli.len())],
+                    moduli,
+                ),
                 context,
-            })
-        });
-        let levels: Vec<_> = levels.collect::<fhe::Result<_>>().map_err(refused)?;
+            }
+        };
+        let mut levels: Vec<_> = [Arc::clone(&top)]
+            .into_iter()
+            .chain(below)
+            .map(level)
+            .collect();
+        levels.reverse();
         Ok(Self {
             parameters,
             encoder: Encoder::new(degree, prime, lanes).ok_or_else(no_transform)?,
-            fingerprint: fingerprint(&levels[limbs - 1].context, prime, lanes)?,
-            convolver: Convolver::new(&primes[..for_dots], library.moduli(), prime),
-            library,
+            fingerprint: fingerprint(&top, prime, lanes),
+            convolver: Convolver::new(&primes[..for_dots], &moduli, prime),
             levels,
         })
-    }
-
-    /// The library counts the limbs that were dropped.
-    pub fn level(&self, limbs: usize) -> usize {
-        self.parameters.limbs - limbs
     }
 
     pub fn context(&self, limbs: usize) -> &Arc<Context> {
         &self.levels[limbs - 1].context
     }
 
-    /// Part of a ciphertext, which is public and may be computed on in variable time.
-    pub fn part(
-        &self,
-        coefficients: Vec<u64>,
-        representation: Representation,
-    ) -> Result<Poly, Error> {
+    fn level(&self, part: &Poly) -> &Level {
+        &self.levels[part.ctx().moduli().len() - 1]
+    }
+
+    /// From the coefficients of one limb after another.
+    pub fn part(&self, coefficients: Vec<u64>) -> Result<Poly, Error> {
         let context = self.context(coefficients.len() / self.parameters.degree);
-        let mut part =
-            Poly::try_convert_from(coefficients, context, true, representation).map_err(refused)?;
-        part.change_representation(Representation::Ntt);
-        Ok(part)
+        Poly::try_convert_from(coefficients, context, false, Representation::PowerBasis)
+            .map_err(refused)
     }
 
-    pub fn ciphertext(&self, parts: Vec<Poly>) -> Ciphertext {
-        let limbs = parts[0].ctx().moduli().len();
-        let mut ciphertext = self.levels[limbs - 1].shells[parts.len() - 2].clone();
-        ciphertext
-            .iter_mut()
-            .zip(parts)
-            .for_each(|(place, part)| *place = part);
-        ciphertext
+    fn ciphertext(&self, parts: impl IntoIterator<Item = Vec<u64>>) -> Result<Ciphertext, Error> {
+        parts.into_iter().map(|part| self.part(part)).collect()
     }
 
-    pub fn plaintext(&self, slots: &[u64], limbs: usize) -> Result<Plaintext, Error> {
-        self.polynomial(&self.encoder.encode(slots), limbs)
-    }
-
-    /// The constant polynomial has its value in every slot.
-    pub fn polynomial(&self, coefficients: &[u64], limbs: usize) -> Result<Plaintext, Error> {
-        Plaintext::try_encode(
-            coefficients,
-            Encoding::poly_at_level(self.level(limbs)),
-            &self.library,
-        )
-        .map_err(refused)
+    /// The uniform part that the library draws from this seed.
+    pub fn mask(&self, seed: Seed, limbs: usize) -> Poly {
+        mask(self.context(limbs), seed)
     }
 
     /// The terms may differ in their number of parts, and there may be none.
-    pub fn sum(&self, terms: &[(i64, &Ciphertext)], limbs: usize) -> Result<Ciphertext, Error> {
+    pub fn sum(&self, terms: &[(i64, &Ciphertext)], limbs: usize) -> Ciphertext {
         let count = terms.iter().map(|(_, term)| term.len()).max().unwrap_or(2);
-        let zero = |_| self.part(vec![0; limbs * self.parameters.degree], Representation::Ntt);
-        let mut sums = (0..count).map(zero).collect::<Result<Vec<_>, _>>()?;
+        let zero = |_| Poly::zero(self.context(limbs), Representation::PowerBasis);
+        let mut sums: Vec<_> = (0..count).map(zero).collect();
         for &(coefficient, term) in terms {
             let size = coefficient.unsigned_abs();
-            for (sum, part) in sums.iter_mut().zip(term.iter()) {
+            for (sum, part) in sums.iter_mut().zip(term) {
                 let scaled = (size != 1).then(|| part * &BigUint::from(size));
                 let part = scaled.as_ref().unwrap_or(part);
                 if coefficient < 0 {
@@ -148,34 +131,98 @@ impl Ring {
                 }
             }
         }
-        Ok(self.ciphertext(sums))
+        sums
     }
 
-    /// The library would transform back and forth for each limb that it drops.
-    pub fn switch(&self, ciphertext: &Ciphertext, limbs: usize) -> Result<Ciphertext, Error> {
+    /// Adds ⌊q·m/p⌋ for each coefficient m. A lone coefficient is that value in every slot.
+    pub fn add_plaintext(&self, sum: &mut Ciphertext, plaintext: &[u64]) -> Result<(), Error> {
+        let (context, Parameters { degree, prime, .. }) = (sum[0].ctx(), self.parameters);
+        let rest = residue(context.modulus(), prime);
+        let rests: Vec<_> = plaintext
+            .iter()
+            .map(|&m| field::mul(m, rest, prime))
+            .collect();
+        let mut scaled = vec![0; context.moduli().len() * degree];
+        for (limb, modulus) in scaled
+            .chunks_exact_mut(degree)
+            .zip(context.moduli_operators())
+        {
+            let limb = &mut limb[..rests.len()];
+            limb.copy_from_slice(&rests);
+            modulus.scalar_mul_vec(limb, modulus.neg(field::inverse(prime, **modulus)));
+        }
+        sum[0] += &self.part(scaled)?;
+        Ok(())
+    }
+
+    pub fn drop_limbs(&self, ciphertext: &Ciphertext, limbs: usize) -> Result<Ciphertext, Error> {
         let parts = ciphertext.iter().map(|part| {
-            let mut part = in_powers(part);
+            let mut part = part.clone();
             while part.ctx().moduli().len() > limbs {
                 part.switch_down().map_err(refused)?;
             }
-            self.part(coefficients(&part), Representation::PowerBasis)
+            // The library keeps the memory of the limbs that it drops.
+            self.part(coefficients(&part).to_vec())
         });
-        Ok(self.ciphertext(parts.collect::<Result<_, _>>()?))
+        parts.collect()
     }
 
     /// Passing one ciphertext twice squares it, which is faster.
     pub fn multiply(&self, a: &Ciphertext, b: &Ciphertext) -> Result<Ciphertext, Error> {
-        let multiplier = &self.levels[a[0].ctx().moduli().len() - 1].multiplier;
-        let other = (!std::ptr::eq(a, b)).then(|| untransformed(b));
-        self.transformed(multiplier.multiply(untransformed(a), other))
+        let other = (!std::ptr::eq(a, b)).then(|| both_parts(b));
+        self.ciphertext(self.level(&a[0]).multiplier.multiply(both_parts(a), other))
+    }
+
+    pub fn key_row(&self, row: &[Poly]) -> Spread {
+        self.level(&row[0]).switcher.prepare(both_parts(row))
+    }
+
+    pub fn relinearize(&self, product: &Ciphertext, key: &[Spread]) -> Result<Ciphertext, Error> {
+        let switcher = &self.level(&product[2]).switcher;
+        let mut parts = self.ciphertext(switcher.switch(coefficients(&product[2]), key))?;
+        parts
+            .iter_mut()
+            .zip(product)
+            .for_each(|(sum, part)| *sum += part);
+        Ok(parts)
+    }
+
+    pub fn rotate(
+        &self,
+        ciphertext: &Ciphertext,
+        columns: usize,
+        key: &[Spread],
+    ) -> Result<Ciphertext, Error> {
+        let [first, second] = [0, 1].map(|part| self.substitute(&ciphertext[part], columns));
+        let mut parts =
+            self.ciphertext(self.level(&ciphertext[1]).switcher.switch(&second, key))?;
+        parts[0] += &self.part(first)?;
+        Ok(parts)
+    }
+
+    /// Puts X^(3^`columns`) for X.
+    fn substitute(&self, part: &Poly, columns: usize) -> Vec<u64> {
+        let (degree, values) = (self.parameters.degree, coefficients(part));
+        let exponent = field::pow(3, columns as u64, 2 * degree as u64) as usize;
+        let mut result = vec![0; values.len()];
+        let limbs = result
+            .chunks_exact_mut(degree)
+            .zip(values.chunks_exact(degree));
+        for ((result, values), &modulus) in limbs.zip(part.ctx().moduli()) {
+            for (index, &value) in values.iter().enumerate() {
+                let power = index * exponent;
+                let signed = [value, if value == 0 { 0 } else { modulus - value }];
+                result[power & (degree - 1)] = signed[usize::from(power & degree != 0)];
+            }
+        }
+        result
     }
 
     pub fn spread(&self, ciphertext: &Ciphertext) -> Spread {
-        self.convolver.spread(&untransformed(ciphertext))
+        self.convolver.spread(both_parts(ciphertext))
     }
 
-    /// Sums of products of the same ciphertexts with plaintexts, whose slots come sum after
-    /// sum.
+    /// Sums of products of the same ciphertexts with plaintexts, whose slots come sum after sum.
     pub fn dots(
         &self,
         spreads: &[&Spread],
@@ -185,51 +232,60 @@ impl Ring {
             .map(|slots| self.encoder.encode_public(&slots))
             .collect();
         let sums = self.convolver.dots(spreads, &plaintexts).into_iter();
-        sums.map(|sum| self.transformed(sum)).collect()
-    }
-
-    fn transformed(&self, parts: impl IntoIterator<Item = Vec<u64>>) -> Result<Ciphertext, Error> {
-        let parts = parts
-            .into_iter()
-            .map(|part| self.part(part, Representation::PowerBasis));
-        Ok(self.ciphertext(parts.collect::<Result<_, _>>()?))
+        sums.map(|sum| self.ciphertext(sum)).collect()
     }
 }
 
-/// The coefficients of a ciphertext of two parts.
-fn untransformed(ciphertext: &Ciphertext) -> [Vec<u64>; 2] {
-    [0, 1].map(|part| coefficients(&in_powers(&ciphertext[part])))
+/// The largest primes of the limbs' size that have a transform.
+fn chain(parameters: &Parameters) -> Option<Vec<u64>> {
+    let (bits, order) = (parameters.limb_bits as usize, 2 * parameters.degree as u64);
+    let mut bound = 1 << bits;
+    let next = |_| {
+        bound = generate_prime(bits, order, bound)?;
+        Some(bound)
+    };
+    (0..parameters.limbs).map(next).collect()
 }
 
-fn in_powers(polynomial: &Poly) -> Poly {
-    let mut polynomial = polynomial.clone();
+fn mask(context: &Arc<Context>, seed: Seed) -> Poly {
+    in_powers(Poly::random_from_seed(context, Representation::Ntt, seed))
+}
+
+pub(super) fn in_powers(mut polynomial: Poly) -> Poly {
     polynomial.change_representation(Representation::PowerBasis);
     polynomial
 }
 
 /// Limb after limb.
-pub(super) fn coefficients(polynomial: &Poly) -> Vec<u64> {
-    let view = polynomial.coefficients();
-    view.as_slice()
-        .map_or_else(|| view.iter().copied().collect(), <[u64]>::to_vec)
+pub(super) fn coefficients(polynomial: &Poly) -> &[u64] {
+    let values = polynomial.coefficients().to_slice();
+    values.expect("the library stores limb after limb")
 }
 
-/// Keys and ciphertexts travel transformed, so this covers the library's choice of transform.
-fn fingerprint(context: &Arc<Context>, prime: u64, lanes: usize) -> Result<blake3::Hash, Error> {
-    let mut x = Poly::try_convert_from(vec![0u64, 1], context, true, Representation::PowerBasis)
-        .map_err(refused)?;
-    x.change_representation(Representation::Ntt);
-    let words = [&[prime, lanes as u64], context.moduli(), &coefficients(&x)].concat();
-    Ok(blake3::hash(
+fn both_parts(ciphertext: &[Poly]) -> [&[u64]; 2] {
+    [0, 1].map(|part| coefficients(&ciphertext[part]))
+}
+
+/// What a seed stands for depends on the library's choice of transform, so this covers a sample.
+fn fingerprint(context: &Arc<Context>, prime: u64, lanes: usize) -> blake3::Hash {
+    let sample = mask(context, Seed::default());
+    let words = [
+        &[prime, lanes as u64],
+        context.moduli(),
+        coefficients(&sample),
+    ]
+    .concat();
+    blake3::hash(
         &words
             .into_iter()
             .flat_map(u64::to_le_bytes)
             .collect::<Vec<_>>(),
-    ))
+    )
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::library::Library;
     use super::*;
 
     #[test]
@@ -243,18 +299,17 @@ mod tests {
                 limbs,
             };
             let ring = Ring::new(parameters, 1).unwrap();
-            let context = ring.context(limbs);
-            let part = |seed| Poly::random_from_seed(context, Representation::Ntt, [seed; 32]);
-            let [a, b] = [0, 2].map(|seed| ring.ciphertext(vec![part(seed), part(seed + 1)]));
-            for other in [&a, &b] {
-                let difference = ring.multiply(&a, other).unwrap() - &(&a * other);
-                let errors = difference
-                    .iter()
-                    .flat_map(|part| Vec::<BigUint>::from(&in_powers(part)));
-                let largest = errors
-                    .map(|error| (context.modulus() - &error).min(error))
-                    .max();
-                assert!(largest.unwrap().bits() <= 1, "{limbs} limbs");
+            let library = Library::new(&ring, limbs).unwrap();
+            let part = |seed| ring.mask([seed; 32], limbs);
+            let [a, b] = [0, 2].map(|seed| vec![part(seed), part(seed + 1)]);
+            let theirs = |ciphertext| library.ciphertext(ciphertext).unwrap();
+            let products = [&a, &b].map(|other| (other, ring.multiply(&a, other).unwrap()));
+            for (other, product) in &products {
+                for part in (theirs(product) - &(&theirs(&a) * &theirs(other))).iter() {
+                    let errors = Vec::<BigUint>::from(&in_powers(part.clone())).into_iter();
+                    let sizes = errors.map(|error| (part.ctx().modulus() - &error).min(error));
+                    assert!(sizes.max().unwrap().bits() <= 1, "{limbs} limbs");
+                }
             }
         }
     }

@@ -2,17 +2,16 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use fhe::bfv::Ciphertext;
 use rayon::prelude::*;
 use transom_costmodel::bfv::{COUNT_BYTES, ENVELOPE_BYTES};
 use transom_costmodel::{Stage, Tally};
 use transom_ir::Segment;
 use transom_lowering::Uploader;
-use transom_lowering::bfv::{Agenda, Batch, Circuit, Engine, Feed, Instance, Op, Plan, Step};
+use transom_lowering::bfv::{Agenda, Batch, Circuit, Engine, Feed, Instance, Key, Op, Plan, Step};
 
 use super::convolution::Spread;
 use super::keys::EvaluationKeys;
-use super::ring::Ring;
+use super::ring::{Ciphertext, Ring};
 use super::wire::{self, Kind, Reader, Writer};
 use crate::{Error, Meter, ResultSink, Server};
 
@@ -76,7 +75,7 @@ impl Evaluator<'_> {
     fn chunk(&self, batch: Batch<Arc<Ciphertext>>) -> Vec<u8> {
         let pack = |value: &Arc<Ciphertext>| {
             if batch.negated {
-                wire::pack(&-&**value)
+                wire::pack(&self.ring.sum(&[(-1, value)], self.plan.result_limbs()))
             } else {
                 wire::pack(value)
             }
@@ -149,6 +148,7 @@ impl Machine<'_> {
             depth: depth.unwrap_or(0),
             ..Tally::default()
         };
+        let key = |rotation| &keys[&Key { limbs, rotation }][..];
         let one = |ciphertext| vec![Form::Ciphertext(Arc::new(ciphertext))];
         let results = match op {
             Op::Spread(_) => vec![Form::Spread(Arc::new(ring.spread(operand(0))))],
@@ -159,7 +159,7 @@ impl Machine<'_> {
                     one(wire::unpack(ring, Kind::Upload, bytes, limbs)?)
                 }
             },
-            Op::Switch(_) => one(ring.switch(operand(0), limbs)?),
+            Op::Switch(_) => one(ring.drop_limbs(operand(0), limbs)?),
             Op::Sum {
                 terms,
                 constant,
@@ -170,12 +170,15 @@ impl Machine<'_> {
                     .zip(0..)
                     .map(|(term, index)| (term.0, operand(index)))
                     .collect();
-                let mut sum = ring.sum(&terms, limbs)?;
+                let mut sum = ring.sum(&terms, limbs);
                 if *constant != 0 {
-                    sum += &ring.polynomial(&[*constant], limbs)?;
+                    ring.add_plaintext(&mut sum, &[*constant])?;
                 }
                 if let Some(plaintext) = plaintext {
-                    sum += &ring.plaintext(&plaintexts.slots(*plaintext), limbs)?;
+                    ring.add_plaintext(
+                        &mut sum,
+                        &ring.encoder.encode(&plaintexts.slots(*plaintext)),
+                    )?;
                 }
                 one(sum)
             }
@@ -186,11 +189,12 @@ impl Machine<'_> {
             }
             Op::Relinearize(_) => {
                 tally.key_switches += 1;
-                one(keys.relinearize(operand(0), limbs)?)
+                one(ring.relinearize(operand(0), key(None))?)
             }
             Op::Rotate { lanes, .. } => {
                 tally.key_switches += 1;
-                one(keys.rotate(operand(0), limbs, plan.layout().columns(*lanes))?)
+                let columns = plan.layout().columns(*lanes);
+                one(ring.rotate(operand(0), columns, key(Some(columns)))?)
             }
             Op::Dot(_) => {
                 let spreads: Vec<_> = operands.iter().map(Value::spread).collect();
@@ -330,6 +334,6 @@ impl<'a> Execution<'a> {
     }
 
     fn progress(&self) -> MutexGuard<'_, Progress<'a>> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+        super::lock(&self.progress)
     }
 }

@@ -6,11 +6,10 @@
 
 use std::fmt::Display;
 
-use fhe::bfv::Ciphertext;
-use fhe_math::rq::{Poly, Representation};
-use transom_costmodel::bfv::{ENVELOPE_BYTES, SEED_BYTES};
+use fhe_math::rq::Poly;
+use transom_costmodel::bfv::ENVELOPE_BYTES;
 
-use super::ring::{Ring, coefficients};
+use super::ring::{Ciphertext, Ring, Seed, coefficients, in_powers};
 use crate::Error;
 
 const VERSION: u8 = 1;
@@ -99,12 +98,9 @@ impl<'a> Reader<'a> {
         Ok(u64::from_le_bytes(*count))
     }
 
-    /// A length, and that many bytes.
-    pub fn counted(&mut self) -> Result<&'a [u8], Error> {
-        let length = usize::try_from(self.count()?).unwrap_or(usize::MAX);
-        self.payload
-            .split_off(..length)
-            .ok_or_else(|| self.kind.malformed("it is cut short"))
+    pub fn take(&mut self, length: u64) -> Result<&'a [u8], Error> {
+        let bytes = self.payload.split_off(..length as usize);
+        bytes.ok_or_else(|| self.kind.malformed("it was made for another plan"))
     }
 
     /// All that is left, which must be exactly this many pieces of this size.
@@ -122,25 +118,42 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Limbs at their true width.
+/// The coefficients of each limb, at their true width.
 pub(super) fn pack(parts: &[Poly]) -> Vec<u8> {
-    let limbs = parts.iter().flat_map(|part| {
-        let (moduli, values) = (part.ctx().moduli_operators(), coefficients(part));
-        let limbs = values.chunks(values.len() / moduli.len()).zip(moduli);
-        limbs
-            .map(|(limb, modulus)| modulus.serialize_vec(limb))
-            .collect::<Vec<_>>()
-    });
-    limbs.collect::<Vec<_>>().concat()
+    let mut bytes = Vec::new();
+    for part in parts {
+        let part = in_powers(part.clone());
+        let (moduli, values) = (part.ctx().moduli_operators(), coefficients(&part));
+        for (limb, modulus) in values.chunks(values.len() / moduli.len()).zip(moduli) {
+            bytes.extend(modulus.serialize_vec(limb));
+        }
+    }
+    bytes
 }
 
 /// A fresh encryption under the secret key, with a seed for its second part.
-pub(super) fn pack_seeded(ciphertext: &Ciphertext) -> Vec<u8> {
-    [
-        pack(&ciphertext[..1]),
-        fhe::proto::bfv::Ciphertext::from(ciphertext).seed,
-    ]
-    .concat()
+pub(super) fn pack_seeded(ciphertext: &fhe::bfv::Ciphertext) -> Vec<u8> {
+    let seed = fhe::proto::bfv::Ciphertext::from(ciphertext).seed;
+    [pack(&ciphertext[..1]), seed].concat()
+}
+
+/// `bytes` must be as long as a polynomial of these limbs.
+pub(super) fn unpack_part(
+    ring: &Ring,
+    kind: Kind,
+    bytes: &[u8],
+    limbs: usize,
+) -> Result<Poly, Error> {
+    let mut values = Vec::with_capacity(limbs * ring.parameters.degree);
+    let moduli = ring.context(limbs).moduli_operators();
+    for (limb, modulus) in bytes.chunks(bytes.len() / limbs).zip(moduli) {
+        let limb = modulus.deserialize_vec(limb);
+        if limb.iter().any(|&value| value >= **modulus) {
+            return Err(kind.malformed("a coefficient is out of range"));
+        }
+        values.extend(limb);
+    }
+    ring.part(values)
 }
 
 /// `bytes` must be as long as one of the two forms.
@@ -150,28 +163,10 @@ pub(super) fn unpack(
     bytes: &[u8],
     limbs: usize,
 ) -> Result<Ciphertext, Error> {
-    let context = ring.context(limbs);
-    let part = |bytes: &[u8]| {
-        let mut values = Vec::with_capacity(limbs * ring.parameters.degree);
-        for (limb, modulus) in bytes
-            .chunks(bytes.len() / limbs)
-            .zip(context.moduli_operators())
-        {
-            let limb = modulus.deserialize_vec(limb);
-            if limb.iter().any(|&value| value >= **modulus) {
-                return Err(kind.malformed("a coefficient is out of range"));
-            }
-            values.extend(limb);
-        }
-        ring.part(values, Representation::Ntt)
-    };
     let (first, second) = bytes.split_at(ring.parameters.polynomial_bytes(limbs) as usize);
-    let second = match <[u8; SEED_BYTES as usize]>::try_from(second) {
-        Ok(seed) => {
-            let mask = Poly::random_from_seed(context, Representation::Ntt, seed);
-            ring.part(coefficients(&mask), Representation::Ntt)?
-        }
-        Err(_) => part(second)?,
+    let second = match Seed::try_from(second) {
+        Ok(seed) => ring.mask(seed, limbs),
+        Err(_) => unpack_part(ring, kind, second, limbs)?,
     };
-    Ok(ring.ciphertext(vec![part(first)?, second]))
+    Ok(vec![unpack_part(ring, kind, first, limbs)?, second])
 }

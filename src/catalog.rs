@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::Serialize;
 use transom_ciphers_dsl as dsl;
-use transom_ir::{self as ir, Element, Port, Program};
+use transom_ir::{self as ir, Element, Phase, Port, Program};
 
 use crate::page::{Cell, Page, Sheet};
 use crate::report::as_object;
@@ -103,6 +103,7 @@ impl BuiltIn {
             inputs: signature
                 .inputs
                 .iter()
+                .filter(|port| signature.cipher.is_none() || port.phase == Phase::Setup)
                 .map(|port| (port.name.clone(), type_of(port)))
                 .collect(),
             block: signature.output_scalars(),
@@ -113,12 +114,15 @@ impl BuiltIn {
     }
 }
 
-/// Gates and tables can express any program over bits. The others are asked, since they turn a
-/// program down quickly.
+/// Gates and tables can express any program over bits. The other backends are asked about the program
+/// as it is written, since optimising it first would take many times as long as their answer.
 fn backends_of(program: Program) -> Result<Vec<Backend>> {
     let (task, options) = (
         Task::Program(program.signature.name.clone()),
-        Options::default(),
+        Options {
+            optimize: false,
+            ..Options::default()
+        },
     );
     let is_binary = program.graph.prime.is_none();
     let source: Arc<ir::Pipeline> = Arc::new(source::alone(program));

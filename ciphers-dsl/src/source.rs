@@ -374,7 +374,9 @@ fn describe(module: &Module, entry: ItemId) -> Entry {
                     .any(|parameter| parameter.name.span == name.span);
                 let value = set.or(default.filter(|value| {
                     is_parameter
-                        || matches!(*value.kind, ExprKind::Int(_)) && value.span.range().len() <= 20
+                        || name.span.file == module.items[definition.item].name.span.file
+                            && matches!(*value.kind, ExprKind::Int(_))
+                            && value.span.range().len() <= 20
                 }))?;
                 Some((name.text.clone(), module.text(value.span).to_owned()))
             });

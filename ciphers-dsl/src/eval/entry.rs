@@ -10,9 +10,10 @@ use transom_ir::{
 
 use super::Evaluator;
 use super::call::Actuals;
+use super::trial::check_that_it_ends;
 use crate::build::{Builder, Type, Value};
 use crate::module::{File, ItemId, Module};
-use crate::problem::{At, Problem, Result, error, quoted};
+use crate::problem::{At, Problem, Result, error, quoted, reported};
 use crate::syntax::{
     Direction, Expr, Function, ItemKind, Name, Parameter, Passing, Role, Span, StatementKind,
     Stream, Uses,
@@ -169,16 +170,22 @@ impl<'m> Evaluator<'m> {
             }
             Ok(signature)
         })?;
+        if !self.problems.is_empty() {
+            return Err(reported());
+        }
+        let sites: Vec<_> = self.builder.sites.iter().map(|(span, _)| *span).collect();
         let fresh = Builder::new(self.builder.spent);
         let (graph, code) = std::mem::replace(&mut self.builder, fresh).finish(
             |item| module.items[item].name.text.clone(),
             |span| module.files[span.file as usize].name.clone(),
         );
-        Ok(Program {
+        let program = Program {
             signature,
             public: Arc::new(code.into()),
             graph,
-        })
+        };
+        check_that_it_ends(&program, module, &sites)?;
+        Ok(program)
     }
 
     /// Applies the constants of instances and of the request. Parameters among them are returned.

@@ -12,6 +12,7 @@ mod natives;
 mod statement;
 mod stream;
 mod testing;
+mod trial;
 
 use std::ops::Range;
 

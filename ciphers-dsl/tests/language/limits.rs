@@ -27,13 +27,8 @@ fn endless_loops() {
 
 #[test]
 fn a_loop_that_is_endless_at_run_time() {
-    let text = "
-        cipher c(secret key: u8, public nonce: u8) -> u8 {
-            while nonce != 0 { nonce += 2; }
-            stream i { emit key + nonce; }
-        }
-        test \"odd\" { assert keystream(c, 0, 1, length = 1) == [0]; }";
-    assert_meets("units of work", text);
+    let text = "circuit c(secret x: u8, public n: u8) -> u8 { while n != 1 { n *= 2; } return x; }";
+    assert_meets("1000000000 units of work\n --> file.tc:1", text);
 }
 
 #[test]

@@ -73,6 +73,7 @@ fn constants_can_be_set_but_tests_keep_theirs() {
         ("ROUND", "8", "did you mean `ROUNDS`"),
         ("ROUNDS", "8;", "not a valid value"),
         ("ROUNDS", "[8]", "expected a number"),
+        ("ROUNDS", "0", "at least one round"),
     ] {
         let errors = load("chacha20", &set(name, value)).unwrap_err().to_string();
         assert!(errors.contains(cause), "{errors}");

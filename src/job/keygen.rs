@@ -15,7 +15,7 @@ use super::{Job, Prediction};
 use crate::inputs::info;
 use crate::pipeline::last_program;
 use crate::workload::{Bloom, ItemKind};
-use crate::{Error, Host, Inputs, Pipeline, Progress, Result, Task, Uploader, units};
+use crate::{Error, Host, Inputs, Pipeline, Progress, Result, RunOptions, Task, Uploader, units};
 
 /// Each segment is a checkpoint file, and an entry in the index of each direct upload.
 const MOST_SEGMENTS: u64 = 1 << 24;
@@ -115,12 +115,32 @@ impl Job {
         announce(&prediction, host, progress);
         let estimate = description.estimate(1, host);
         host.require_memory(estimate.bytes.peak_memory)?;
+        rehearse(pipeline, host, progress)?;
         progress.step("making keys", estimate.other.key_generation);
         let keys = generate_keys(&description, random, host)?;
 
         description.terms.public_key = hex_digest(&keys.public);
         description.terms.evaluation_keys = hex_digest(&keys.evaluation);
         write(description, &keys, keygen)
+    }
+}
+
+/// Simulates the plan on random data, because no role of a job has a clear result to compare with.
+fn rehearse(pipeline: &Pipeline, host: &Host, progress: &dyn Progress) -> Result<()> {
+    const POSITIONS: u64 = 256;
+    progress.step("simulating the plan", 0.0);
+    let options = RunOptions {
+        simulate: true,
+        ..RunOptions::default()
+    };
+    let sample = pipeline.with_length(pipeline.length().min(POSITIONS));
+    // A run can fail for want of public inputs that pass the program's assertions.
+    match sample.and_then(|sample| sample.run(&options, host, &())) {
+        Ok(report) if !report.is_correct() => Err(Error::new(
+            "the compiled plan disagrees with the program on random data, which is a defect in Transom",
+        )
+        .help("please report this command; another --backend or -O0 may avoid it")),
+        _ => Ok(()),
     }
 }
 

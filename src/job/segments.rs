@@ -117,9 +117,13 @@ const SECONDS: Range<f64> = 1.0..30.0;
 /// The inputs and results that the server holds for one segment.
 const MOST_BYTES: f64 = (4 << 20) as f64;
 /// Each segment ends in a ciphertext that is only partly full. Segments grow, up to this time,
-/// until that adds no more than a share and some bytes to the download.
+/// until that wastes little of the download.
 const MOST_SECONDS_TO_FILL: f64 = 600.0;
-const SPARE_DOWNLOAD: (f64, f64) = (0.01, (16 << 10) as f64);
+
+/// How far cutting a job may swell a download of this many bytes.
+fn allowed_download(uncut: f64) -> f64 {
+    (1.01 * uncut + 16384.0).min(2.0 * uncut)
+}
 
 /// The default segment length, from the reference profile so that it is the same on all machines.
 pub(super) fn default_length(
@@ -161,7 +165,7 @@ pub(super) fn default_length(
             .map(|(length, times)| estimate_at(length).bytes.download as f64 * times as f64)
             .sum::<f64>()
     };
-    let allowed = download(length) * (1.0 + SPARE_DOWNLOAD.0) + SPARE_DOWNLOAD.1;
+    let allowed = allowed_download(download(length));
     let mut granule = granule;
     while download(rounded(granule)) > allowed
         && 2.0 * granule as f64 * seconds_each <= MOST_SECONDS_TO_FILL

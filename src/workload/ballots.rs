@@ -20,7 +20,7 @@ use super::{InputError, text};
 pub struct Ballots {
     /// The names in the header or, without one, the numbers from 1.
     pub proposals: Vec<String>,
-    /// The names in the first column or, without any, the numbers from 1.
+    /// Their names or, without any, the numbers from 1.
     pub voters: Vec<String>,
     /// For each voter, 1 or 0 for each proposal.
     pub votes: Vec<Vec<u64>>,
@@ -36,17 +36,17 @@ impl Ballots {
     pub fn parse(bytes: &[u8]) -> Result<Self, InputError> {
         let text = text::decode(bytes)?;
         let (header, rows) = table(&text, separator(&text))?;
-        let first_vote = usize::from(has_names(header.as_ref(), &rows));
+        let names_at = column_of_names(header.as_ref(), &rows);
         let proposals = match &header {
-            Some(header) => proposals(header, first_vote)?,
-            None => numbers(rows[0].cells.len() - first_vote),
+            Some(header) => proposals(header, names_at)?,
+            None => numbers(other_cells(&rows[0], names_at).count()),
         };
-        let votes = rows.iter().map(|row| votes(row, first_vote, &proposals));
+        let votes = rows.iter().map(|row| votes(row, names_at, &proposals));
         Ok(Self {
             votes: votes.collect::<Result<_, _>>()?,
-            voters: match first_vote {
-                0 => numbers(rows.len()),
-                _ => names(&rows)?,
+            voters: match names_at {
+                Some(column) => names(&rows, column)?,
+                None => numbers(rows.len()),
             },
             proposals,
         })
@@ -74,7 +74,13 @@ fn vote(cell: &str) -> Option<u64> {
     }
 }
 
-/// The separator that lays bare the most votes.
+fn is_word_of_vote(cell: &str) -> bool {
+    let mut words = ["yes", "no", "true", "false"].into_iter();
+    words.any(|word| cell.eq_ignore_ascii_case(word))
+}
+
+/// The separator that lays bare the most votes. Blanks are the last resort, as they would find a
+/// vote in the name `flat 1`.
 fn separator(text: &str) -> Separator {
     let score = |&separator: &Separator| {
         let rows = Rows::new(text, separator).take(50).flatten();
@@ -82,8 +88,10 @@ fn separator(text: &str) -> Separator {
             .filter(|cell| vote(cell).is_some())
             .count()
     };
-    let best = Separator::ALL.into_iter().rev().max_by_key(score);
-    best.unwrap_or(Separator::None)
+    let marks = Separator::ALL.into_iter().rev();
+    let best = marks.filter(|&s| s != Separator::Blanks).max_by_key(score);
+    best.filter(|best| score(best) > 0)
+        .unwrap_or(Separator::Blanks)
 }
 
 /// The header, from the first row or the banner above it, and at least one row of votes.
@@ -133,13 +141,10 @@ fn without_empty_end(mut row: Row) -> Row {
 
 /// Whether a row holds votes, and not the names of proposals, which may well be `x,y` or `1,2`.
 fn is_ballot(row: &Row, below: &[Row]) -> bool {
-    let is_word = |cell: &String| {
-        let mut words = ["yes", "no", "true", "false"].into_iter();
-        words.any(|word| cell.eq_ignore_ascii_case(word))
-    };
     let votes = &row.cells[usize::from(row.cells.len() > 1 && are_names(below))..];
     let readable = votes.iter().filter_map(|cell| vote(cell)).count();
-    !is_title_of_names(&row.cells[0]) && (2 * readable > votes.len() || votes.iter().any(is_word))
+    !is_title_of_names(&row.cells[0])
+        && (2 * readable > votes.len() || votes.iter().any(|cell| is_word_of_vote(cell)))
 }
 
 fn is_title_of_names(title: &str) -> bool {
@@ -163,56 +168,71 @@ fn are_names(rows: &[Row]) -> bool {
     rows.iter().all(|row| is_name(&row.cells[0]))
 }
 
-fn has_names(header: Option<&Row>, rows: &[Row]) -> bool {
-    let is_titled = header.is_some_and(|header| is_title_of_names(&header.cells[0]));
-    header.unwrap_or(&rows[0]).cells.len() > 1 && (is_titled || are_names(rows))
+fn column_of_names(header: Option<&Row>, rows: &[Row]) -> Option<usize> {
+    let titles = header.map_or(&[][..], |header| &header.cells);
+    // A lone voter may be number 1, but a column of votes under `party` is a proposal.
+    let is_titled = |&column: &usize| {
+        let is_vote = |cell| is_word_of_vote(cell) || (column > 0 && vote(cell).is_some());
+        is_title_of_names(&titles[column])
+            && (column == 0 || !titles[column].is_empty())
+            && !rows.iter().all(|row| is_vote(cell(row, column)))
+    };
+    let width = header.unwrap_or(&rows[0]).cells.len();
+    let titled = (0..titles.len()).find(is_titled);
+    let first = are_names(rows).then_some(0);
+    first.or(titled).filter(|_| width > 1)
 }
 
-fn proposals(header: &Row, first_vote: usize) -> Result<Vec<String>, InputError> {
-    let names = &header.cells[first_vote..];
+fn cell(row: &Row, column: usize) -> &str {
+    row.cells.get(column).map_or("", String::as_str)
+}
+
+/// The cells beside the voter's name, each with its column's number.
+fn other_cells(row: &Row, names_at: Option<usize>) -> impl Iterator<Item = (usize, &String)> {
+    let cells = (1..).zip(&row.cells);
+    cells.filter(move |(number, _)| Some(number - 1) != names_at)
+}
+
+fn proposals(header: &Row, names_at: Option<usize>) -> Result<Vec<String>, InputError> {
     let refuse = |message: String| Err(InputError::at(header.line, message));
     let mut seen = HashSet::new();
-    for (column, name) in (first_vote + 1..).zip(names) {
+    let proposal = |(column, name): (usize, &String)| {
         if name.is_empty() {
             return refuse(format!("column {column} has no name; name its proposal"));
         }
-        if !seen.insert(name) {
-            return refuse(format!(
-                "two proposals are named {}; rename one",
-                quoted(name)
-            ));
+        if !seen.insert(name.clone()) {
+            let name = quoted(name);
+            return refuse(format!("two proposals are named {name}; rename one"));
         }
-    }
-    Ok(names
-        .iter()
-        .map(|name| name.replace(char::is_control, " "))
-        .collect())
+        Ok(name.replace(char::is_control, " "))
+    };
+    other_cells(header, names_at).map(proposal).collect()
 }
 
-fn names(rows: &[Row]) -> Result<Vec<String>, InputError> {
+fn names(rows: &[Row], column: usize) -> Result<Vec<String>, InputError> {
     let mut seen = HashSet::new();
-    let repeats =
-        |row: &&Row| !row.cells[0].is_empty() && !seen.insert(row.cells[0].to_lowercase());
-    if let Some(row) = rows.iter().find(repeats) {
-        let name = quoted(&row.cells[0]);
-        let message = format!("the voter {name} has two rows; keep one");
-        return Err(InputError::at(row.line, message));
-    }
-    Ok(rows.iter().map(|row| row.cells[0].clone()).collect())
+    let name = |row: &Row| match cell(row, column) {
+        name if name.is_empty() || seen.insert(name.to_lowercase()) => Ok(name.to_owned()),
+        name => {
+            let message = format!("the voter {} has two rows; keep one", quoted(name));
+            Err(InputError::at(row.line, message))
+        }
+    };
+    rows.iter().map(name).collect()
 }
 
-fn votes(row: &Row, first_vote: usize, proposals: &[String]) -> Result<Vec<u64>, InputError> {
-    let cells = &row.cells[first_vote..];
+fn votes(row: &Row, names_at: Option<usize>, proposals: &[String]) -> Result<Vec<u64>, InputError> {
+    let cells: Vec<_> = other_cells(row, names_at).map(|(_, cell)| cell).collect();
     if cells.len() > proposals.len() {
         let (found, expected) = (cells.len(), proposals.len());
         let message = format!(
-            "this row has {found} votes, and there are {expected} proposals; \
+            "this row has {found} votes, but the first row has room for {expected}; \
              make them agree, and comment out any title above the header with `#`"
         );
         return Err(InputError::at(row.line, message));
     }
     let answer = |(index, proposal): (usize, &String)| {
-        let cell = cells.get(index).map_or("", String::as_str);
+        let cell = cells.get(index).map_or("", |cell| cell.as_str());
         vote(cell).ok_or_else(|| {
             let found = if cell.is_empty() {
                 "missing".into()
@@ -222,7 +242,7 @@ fn votes(row: &Row, first_vote: usize, proposals: &[String]) -> Result<Vec<u64>,
             let proposal = quoted(proposal);
             let mut message =
                 format!("the vote on {proposal} is {found}; write yes/no, 1/0 or true/false");
-            if first_vote + index == 0 && proposals.len() > 1 {
+            if names_at.is_none() && !cell.is_empty() {
                 message += ", or call this column `voter` if it names the voters";
             }
             InputError::at(row.line, message)

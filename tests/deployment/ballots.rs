@@ -9,6 +9,8 @@ fn every_spelling_gives_the_same_votes() {
         "\u{feff}# 2026\r\nvoter;roof;Motion #2\r\nnorth;TRUE;False\r\n;;\r\nsouth; 0 ;N # late\r\n",
         "sep=;\nid;\"roof\";\"Motion #2\";\n1;1;0;\n2;0;0;\n",
         "# Annual meeting\n# voter,roof,\"Motion #2\"\n#\nnorth,y,n\nsouth,n,n\n",
+        "roof\tMotion #2\tVoter\nyes\tno\tflat 1\nno\tno\tflat 2\n",
+        "voter  roof  \"Motion #2\"\nnorth  yes  no\nsouth  no  no\n",
         "flat\troof\tMotion #2 # agenda\nflat #1\tYes\tNo\nflat #2\tNO\tno\n",
     ] {
         let ballots = Ballots::parse(text.as_bytes()).expect(text);
@@ -29,8 +31,14 @@ fn without_a_header_proposals_are_numbered_and_no_row_is_lost() {
         assert_eq!(ballots.proposals, ["1", "2"], "{text}");
         assert_eq!(ballots.votes, [[1, 0], [0, 0]], "{text}");
     }
-    let letters = Ballots::parse(b"x,y\n1,0\n").unwrap();
-    assert_eq!(letters.proposals, ["x", "y"]);
+}
+
+#[test]
+fn a_proposal_may_look_like_a_vote_or_a_title() {
+    for names in [["x", "y"], ["party", "name"]] {
+        let text = format!("{}\nyes,1\nno,0\n", names.join(","));
+        assert_eq!(Ballots::parse(text.as_bytes()).unwrap().proposals, names);
+    }
 }
 
 #[test]

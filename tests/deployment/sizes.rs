@@ -3,6 +3,8 @@
 use std::fs;
 
 use serde_json::Value;
+use transom::job::{Job, Keygen, Shard};
+use transom::{Host, Options, Pipeline};
 
 use crate::site::Site;
 
@@ -10,6 +12,7 @@ use crate::site::Site;
 fn a_kreyvium_upload_is_the_filter_and_20_kib_however_many_segments() {
     let site = Site::new();
     let job = site.keygen("psi --parties 3 --threshold 2 --max-items 500 --segment-length 64");
+    assert!(job["advice"].as_str().unwrap().contains("--cipher none"));
     fs::remove_file(site.path("job/evaluation.keys")).unwrap();
     site.run("encrypt --job job --party 3 list1 -o first");
     site.run("encrypt --job job --party 3 list1 -o second");
@@ -29,11 +32,15 @@ fn a_kreyvium_upload_is_the_filter_and_20_kib_however_many_segments() {
 
 #[test]
 fn segments_fill_the_ciphertexts_of_a_large_download() {
-    let site = Site::new();
-    let job = site.keygen("psi --parties 3 --threshold 2 --max-items 500 --cipher none");
-    let download = job["predicted"]["bytes"]["download"].as_u64().unwrap();
-    assert!(job["segments"].as_u64().unwrap() > 4);
-    assert!(download <= 4 * job["length"].as_u64().unwrap(), "{job}");
+    let (site, host) = (Site::new(), Host::default());
+    let mut options = Options::default();
+    options.length = Some(20_000);
+    let pipeline = Pipeline::compile(&"threshold".into(), &options).unwrap();
+    let keygen = Keygen::new(site.path("job"), site.path("key"));
+    let job = Job::create(&pipeline, &keygen, &host, &()).unwrap();
+    let download = job.predict(Shard::WHOLE, &host).predicted.bytes.download;
+    assert!(job.segments() > 4);
+    assert!(download <= 4 * job.length(), "{download}");
 }
 
 /// The report of `eval` on a message of this many bytes.

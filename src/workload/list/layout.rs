@@ -167,14 +167,11 @@ impl<'a> Layout<'a> {
 
     fn not_an_item(&self, row: &Row, text: &str) -> InputError {
         let column = self.item_column + 1;
+        let whole = quoted(row.cells.join(" ").trim());
         let found = match text {
-            "" => format!("column {column} is empty"),
+            "" => format!("{whole} has nothing in column {column}"),
             _ if self.separator == Separator::Blanks && self.options.column.is_none() => {
-                format!(
-                    "{} is not {}",
-                    quoted(&row.cells.join(" ")),
-                    self.kind.noun()
-                )
+                format!("{whole} is not {}", self.kind.noun())
             }
             _ => format!("{} is not {}", quoted(text), self.kind.noun()),
         };

@@ -79,6 +79,22 @@ impl Header {
         Ok(file)
     }
 
+    /// Refuses to take the place of another shard of the same evaluation.
+    pub fn refuse_sibling_at(&self, job: &Job, path: &Path) -> Result<()> {
+        let Ok(file) = Reader::open(path, Kind::Result, job.id) else {
+            return Ok(());
+        };
+        let Self { binding, shard, .. } = file.header()?;
+        if binding != self.binding || shard.count != self.shard.count || shard == self.shard {
+            return Ok(());
+        }
+        let cause = format!(
+            "this is shard {shard}, and shard {} would overwrite it",
+            self.shard
+        );
+        Err(file.error(cause).help("give each shard its own -o"))
+    }
+
     /// Opens a file that an earlier run left, which must have exactly this header.
     pub fn open(&self, job: &Job, path: &Path) -> Result<Reader> {
         let file = Reader::open(path, self.kind(), job.id)?;

@@ -83,8 +83,11 @@ fn is_word_of_vote(cell: &str) -> bool {
 /// vote in the name `flat 1`.
 fn separator(text: &str) -> Separator {
     let score = |&separator: &Separator| {
-        let rows = Rows::new(text, separator).take(50).flatten();
-        rows.flat_map(|row| row.cells)
+        // ` #` may open a comment after a vote, or be part of a name before one.
+        let readings = [0, usize::MAX].map(|cells| Rows::new(text, separator).needing(cells));
+        let rows = readings.into_iter().flat_map(|rows| rows.take(50));
+        rows.flatten()
+            .flat_map(|row| row.cells)
             .filter(|cell| vote(cell).is_some())
             .count()
     };

@@ -124,6 +124,11 @@ fn files_that_do_not_belong_together_are_refused() {
     }
 
     site.run(&format!("{EVAL} --shard 1/2 -o first"));
+    site.refuses(
+        &format!("{EVAL} --shard 2/2 -o first"),
+        "first",
+        "overwrite",
+    );
     site.run("eval --job job upload2 upload1 --shard 2/2 -o second");
     site.run("eval --job job upload1 again2 --shard 2/2 -o stale");
     site.run(&format!("{EVAL} --shard 9/9 -o ninth"));

@@ -136,6 +136,10 @@ impl Array<'_> {
             .path(format!("{}-of-{}", shard.index, shard.count))
     }
 
+    fn log(&self, shard: Shard) -> PathBuf {
+        self.result(shard).with_added_extension("log")
+    }
+
     /// The same for every run with this result, so that a rerun finds the tasks of the last.
     fn name(&self) -> String {
         format!(
@@ -205,6 +209,10 @@ impl Array<'_> {
         let stem = self.workspace.path("");
         let text = task_script(self.job, evaluation, self.slurm, &stem)?;
         fs::write(&script, text).map_err(|error| Error::io(&script, error))?;
+        // A task that never starts must not be blamed for the last one's failure.
+        for &shard in shards {
+            fs::remove_file(self.log(shard)).ok();
+        }
         let longest = shards
             .iter()
             .copied()
@@ -305,7 +313,7 @@ impl Array<'_> {
 
     fn report_failures(&self) -> Result<()> {
         let failure = |shard: Shard| {
-            let log = self.result(shard).with_added_extension("log");
+            let log = self.log(shard);
             let text = fs::read_to_string(&log).unwrap_or_default();
             let cause = text
                 .lines()
@@ -313,7 +321,7 @@ impl Array<'_> {
                 .or(text.lines().last());
             Error::new(format!(
                 "shard {shard} failed: {}",
-                cause.unwrap_or("it left no message")
+                cause.unwrap_or("it left no message, and may never have started")
             ))
             .in_file(log)
         };

@@ -20,12 +20,13 @@ use crate::{Backend, Host, Options, Pipeline, Task};
 
 const SEED: u64 = 1;
 const LARGEST_FILE: u64 = 48 << 10;
-/// `rolling` takes a nonce for each segment, and the others take counter ranges.
-const PIPELINES: [(Backend, &str); 4] = [
-    (Backend::Shortint, "counting"),
-    (Backend::Boolean, "rolling"),
-    (Backend::Tgsw, "counting"),
-    (Backend::Bfv, "affine"),
+/// Each with its cipher and its most items. `rolling` takes a nonce for each segment, and the others
+/// take counter ranges. Sixteen items make a result long enough to be packed.
+const PIPELINES: [(Backend, &str, u64); 4] = [
+    (Backend::Shortint, "rolling", 16),
+    (Backend::Boolean, "counting", 2),
+    (Backend::Tgsw, "counting", 2),
+    (Backend::Bfv, "affine", 2),
 ];
 const LISTS: [&str; 2] = ["192.0.2.1\n2001:DB8:0::1\n", "2001:db8::1\n192.0.2.2\n"];
 
@@ -98,7 +99,7 @@ fn files() -> impl Iterator<Item = PathBuf> {
 
 #[test]
 fn version_1_files_still_work() {
-    for (backend, _) in PIPELINES {
+    for (backend, ..) in PIPELINES {
         let scratch = tempfile::tempdir().unwrap();
         let path = |name| scratch.path().join(name);
         let job = restore(&folder(backend), scratch.path());
@@ -122,7 +123,8 @@ fn version_1_files_still_work() {
 #[test]
 #[ignore = "rewrites the fixtures"]
 fn write_fixtures() {
-    for (backend, cipher) in PIPELINES {
+    for (backend, cipher, max_items) in PIPELINES {
+        fs::remove_dir_all(folder(backend)).ok();
         fs::create_dir_all(folder(backend)).unwrap();
         let path = |name| folder(backend).join(name);
         let mut options = Options::on(backend);
@@ -130,11 +132,11 @@ fn write_fixtures() {
         let shape = Shape {
             parties: 2,
             threshold: 2,
-            max_items: 2,
+            max_items,
         };
         let pipeline = Pipeline::compile(&Task::Psi(shape, Sizing::Threshold), &options).unwrap();
         let mut keygen = Keygen::new(path("job"), path("secret"));
-        (keygen.segment_length, keygen.overwrite) = (Some(16), true);
+        keygen.segment_length = Some(pipeline.length().div_ceil(2));
         let mut random = Randomness::from_seed(SEED);
         let job = Job::create_from(&pipeline, &keygen, &mut random, &Host::default(), &()).unwrap();
 

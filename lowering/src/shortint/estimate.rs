@@ -79,8 +79,9 @@ fn bytes(plan: &Plan, scenario: Scenario, live_ciphertexts: u64) -> Bytes {
     // Each thread holds a batch of inputs, accumulators and their scratch copies.
     let in_batches = (scenario.threads * BATCH * 5) as u64;
     let running = expanded_keys + (live_ciphertexts + in_batches) * parameters.ciphertext_bytes();
-    // The bootstrap key is expanded before it goes to the Fourier domain.
-    let loading = 2 * parameters.fourier_key_bytes();
+    // Each key is expanded before it goes to the Fourier domain, or is rounded to 32 bits.
+    let loading = (2 * parameters.fourier_key_bytes())
+        .max(parameters.bootstrap_key_bytes() + 8 * parameters.key_switch_key_entries());
     Bytes {
         encrypted_raw: bits
             .iter()

@@ -50,7 +50,12 @@ fn optimized(pipeline: &Pipeline, options: &Options) -> Result<Vec<Compiled>, Er
         || forms(pipeline.cipher.as_ref(), options),
         || forms(pipeline.workload.as_ref(), options),
     );
-    let (ciphers, workloads) = (ciphers?, workloads?);
+    let (ciphers, mut workloads) = (ciphers?, workloads?);
+    if pipeline.cipher.is_some() && workloads.len() > 1 {
+        // Pairing them all would lower the cipher, which is far larger, once for each.
+        let best = cheapest_alone(&workloads, options);
+        workloads = vec![workloads.swap_remove(best)];
+    }
     let mut candidates = Vec::new();
     for cipher in &ciphers {
         for workload in &workloads {
@@ -71,6 +76,26 @@ fn optimized(pipeline: &Pipeline, options: &Options) -> Result<Vec<Compiled>, Er
         }
     }
     Ok(candidates)
+}
+
+/// The index of the workload that costs least without a cipher.
+fn cheapest_alone(workloads: &[Option<Form>], options: &Options) -> usize {
+    let options = Options {
+        backend: match options.backend {
+            Backend::Tgsw => Backend::Shortint,
+            backend => backend,
+        },
+        ..options.clone()
+    };
+    let costs = workloads.iter().enumerate().filter_map(|(index, form)| {
+        let alone = Pipeline {
+            cipher: None,
+            workload: Some(form.as_ref()?.program.clone()),
+        };
+        Some((cost(&Plan::lower(&alone, &options).ok()?, &options), index))
+    });
+    let best = costs.reduce(|best, next| if next < best { next } else { best });
+    best.map_or(0, |(_, index)| index)
 }
 
 fn forms(program: Option<&Program>, options: &Options) -> Result<Vec<Option<Form>>, Error> {

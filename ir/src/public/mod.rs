@@ -7,7 +7,7 @@ mod machine;
 mod rank;
 mod sponge;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use code::{Cell, Code, Domain, Input, MatrixAt, Routine, Site, Trap, WORK_LIMIT};
 pub use frame::{Frame, Matrix};
@@ -35,12 +35,24 @@ impl PublicError {
 }
 
 /// Turns the public inputs and the step's number into frames.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct PublicProgram(Code);
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct PublicProgram {
+    code: Code,
+    #[serde(skip)]
+    sampled_work: OnceLock<[u64; 2]>,
+}
+
+impl PartialEq for PublicProgram {
+    fn eq(&self, other: &Self) -> bool {
+        self.code == other.code
+    }
+}
 
 impl From<Code> for PublicProgram {
     fn from(code: Code) -> Self {
-        Self(code)
+        let sampled_work = OnceLock::new();
+        Self { code, sampled_work }
     }
 }
 
@@ -57,7 +69,7 @@ impl PublicProgram {
             ..Routine::default()
         };
         let (setup, step) = (setup as u32, step as u32);
-        Self(Code {
+        Self::from(Code {
             cells: setup + step,
             setup: routine(0, setup),
             step: routine(setup, step),
@@ -67,7 +79,7 @@ impl PublicProgram {
 
     /// Runs the set-up. `counter` is the number of the first step.
     pub fn start(&self, inputs: &[u64], counter: u64) -> Result<PublicRun<'_>, PublicError> {
-        let code = &self.0;
+        let code = &self.code;
         let mut run = PublicRun {
             code,
             memory: vec![0; code.cells as usize],
@@ -92,14 +104,31 @@ impl PublicProgram {
         Ok(PublicRun { setup, ..run })
     }
 
+    /// The [work](PublicRun::work) of the set-up and of the first step, on inputs of zeros.
+    pub fn sampled_work(&self) -> [u64; 2] {
+        let zeros = |routine: &Routine| {
+            let lengths = routine.inputs.iter().map(|input| input.length as usize);
+            vec![0; lengths.sum()]
+        };
+        *self.sampled_work.get_or_init(|| {
+            let first = self.code.counter.as_ref().map_or(0, |range| range.first);
+            let Ok(mut run) = self.start(&zeros(&self.code.setup), first) else {
+                return [0, 0];
+            };
+            let setup = run.work();
+            let step = run.step(&zeros(&self.code.step));
+            [setup, step.map_or(0, |_| run.work() - setup)]
+        })
+    }
+
     /// Whether a step's frame depends on no earlier step.
     pub fn is_seekable(&self) -> bool {
-        self.0.carry.is_empty()
+        self.code.carry.is_empty()
     }
 
     /// The public input scalar that a frame's scalar merely repeats, if it is not computed.
     pub fn copied_input(&self, slot: Slot) -> Option<Slot> {
-        let routine = [&self.0.setup, &self.0.step][slot.phase as usize];
+        let routine = [&self.code.setup, &self.code.step][slot.phase as usize];
         let address = *routine.scalars.get(slot.index as usize)?;
         let mut before = 0;
         routine.inputs.iter().find_map(|input| {

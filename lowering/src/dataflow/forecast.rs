@@ -95,8 +95,10 @@ impl Forecast {
             count => price(Phase::Step, &shape(count)),
         };
         let all_steps = steps.iter().fold(0, |sum: u64, &s| sum.saturating_add(s));
-        let [setup_work, step_work] =
-            public_work(flow).map(|work| work as f64 * prices.public_work);
+        let [setup_work, step_work] = flow
+            .public
+            .sampled_work()
+            .map(|work| work as f64 * prices.public_work);
 
         let step_seconds = (longest / stride) as f64 * full.seconds + rest.seconds;
         for (phase, runs, seconds) in [
@@ -166,23 +168,4 @@ fn price_window<G: Gate>(
         live -= wave.released.iter().filter(allocates).count() as u64;
     }
     cost
-}
-
-/// The public work of the set-up and of a step, sampled on a nonce and inputs of zeros.
-fn public_work<G>(flow: &Dataflow<G>) -> [u64; 2] {
-    let zeros = |phase| vec![0; flow.signature.public_scalars(phase)];
-    let counter = flow
-        .signature
-        .cipher
-        .as_ref()
-        .map_or(0, |info| info.counter_start);
-    let Ok(mut run) = flow.public.start(&zeros(Phase::Setup), counter) else {
-        return [0, 0];
-    };
-    let setup = run.work();
-    [
-        setup,
-        run.step(&zeros(Phase::Step))
-            .map_or(0, |_| run.work() - setup),
-    ]
 }

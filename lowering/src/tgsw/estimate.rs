@@ -9,7 +9,7 @@ use transom_costmodel::{
 };
 use transom_ir::Phase;
 
-use super::{Plan, Source};
+use super::Plan;
 use crate::BackendPlan;
 
 pub(super) fn estimate(plan: &Plan, scenario: Scenario, profile: &Profile) -> Estimate {
@@ -116,19 +116,6 @@ fn choices(plan: &Plan) -> Vec<(String, String)> {
     ]
 }
 
-/// The public work of the set-up and of a step, on inputs of zeros.
-fn public_work(source: &Source) -> [u64; 2] {
-    let zeros = |phase| vec![0; source.signature.public_scalars(phase)];
-    let cipher = source.signature.cipher.as_ref();
-    let counter = cipher.map_or(0, |cipher| cipher.counter_start);
-    let Ok(mut run) = source.public.start(&zeros(Phase::Setup), counter) else {
-        return [0, 0];
-    };
-    let setup = run.work();
-    let step = run.step(&zeros(Phase::Step));
-    [setup, step.map_or(0, |_| run.work() - setup)]
-}
-
 /// The cost of `total` things done `batch` at a time.
 fn in_batches(total: u64, batch: u64, cost: impl Fn(u64) -> StageCost) -> StageCost {
     let (whole, count) = (cost(batch), total / batch);
@@ -162,8 +149,11 @@ impl Pricer<'_> {
     fn stages(&self) -> Stages<StageCost> {
         let plan = self.plan;
         let schedule = plan.schedule();
-        let [public_setup, public_step] =
-            public_work(&plan.source).map(|work| work as f64 * self.profile.public_work);
+        let [public_setup, public_step] = plan
+            .source
+            .public
+            .sampled_work()
+            .map(|work| work as f64 * self.profile.public_work);
         let mut stages = Stages::<StageCost>::default();
         for steps in plan.source.steps(self.length) {
             let batch = if schedule.resident {

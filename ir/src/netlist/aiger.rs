@@ -17,8 +17,14 @@ pub(super) fn parse_ascii(text: &str) -> Result<Netlist, NetlistError> {
 }
 
 pub(super) fn parse_binary(bytes: &[u8]) -> Result<Netlist, NetlistError> {
-    check_header(bytes)?;
-    let parser = binary::Parser::<u32>::from_read(bytes, binary::Config::default());
+    let (outputs, gates) = check_header(bytes)?;
+    let (circuit, text) = bytes.split_at(binary_length(bytes, outputs, gates));
+    // The comments may hold anything: ABC keeps binary extensions there.
+    let text = String::from_utf8_lossy(text);
+    let symbols = text.lines().take_while(|line| !line.starts_with('c'));
+    let symbols: String = symbols.flat_map(|line| [line, "\n"]).collect();
+    let bytes = [circuit, symbols.as_bytes()].concat();
+    let parser = binary::Parser::<u32>::from_read(&bytes[..], binary::Config::default());
     let ordered = parser.and_then(binary::Parser::parse).map_err(located)?;
     let mut literals = (1..).map(|variable| 2 * variable);
     let inputs = literals.by_ref().take(ordered.input_count).collect();
@@ -37,8 +43,24 @@ pub(super) fn parse_binary(bytes: &[u8]) -> Result<Netlist, NetlistError> {
     Ok(netlist(aig, false))
 }
 
-/// The parser reserves whatever the header announces, so the limits come first.
-fn check_header(bytes: &[u8]) -> Result<(), NetlistError> {
+/// The bytes before the symbols: a line for the header and for each output, and for each gate two
+/// numbers, whose last bytes are those below 128.
+fn binary_length(bytes: &[u8], outputs: usize, gates: usize) -> usize {
+    let mut rest = bytes.iter();
+    rest.by_ref()
+        .filter(|&&byte| byte == b'\n')
+        .take(1 + outputs)
+        .for_each(drop);
+    rest.by_ref()
+        .filter(|&&byte| byte < 128)
+        .take(2 * gates)
+        .for_each(drop);
+    bytes.len() - rest.len()
+}
+
+/// The numbers of outputs and gates. The parser reserves whatever the header announces, so the
+/// limits come first.
+fn check_header(bytes: &[u8]) -> Result<(usize, usize), NetlistError> {
     let header = bytes.split(|&byte| byte == b'\n').next().unwrap_or(bytes);
     let header = String::from_utf8_lossy(header);
     let counts = header.split_whitespace().skip(1).map(str::parse);
@@ -67,7 +89,7 @@ fn check_header(bytes: &[u8]) -> Result<(), NetlistError> {
     if 2 * (gates + outputs) > bytes.len() {
         return fail("the header announces more gates and outputs than the file can hold");
     }
-    Ok(())
+    Ok((outputs, gates))
 }
 
 #[expect(clippy::boxed_local, reason = "the parser's error type is a box")]

@@ -1,4 +1,6 @@
 //! Bristol Fashion: three header lines, then one gate a line. The outputs are the last wires.
+//!
+//! The older Bristol format has two header lines, with the widths of two inputs and one output.
 
 use std::fmt::Write;
 
@@ -7,13 +9,19 @@ use super::import::{Gate, Literal, Netlist, Operator, Pin, Wire};
 use super::{MAX_GATES, MAX_PORT_BITS, NetlistError, numbered_lines, within_limit};
 
 pub(super) fn parse(text: &str) -> Result<Netlist, NetlistError> {
+    let third = numbered_lines(text).nth(2);
+    let is_older = third.is_some_and(|(_, text)| text.ends_with(char::is_alphabetic));
     let mut lines = numbered_lines(text);
     let mut header = || {
         let ended = || NetlistError::new("the file ends inside its three header lines");
         let (line, text) = lines.next().ok_or_else(ended)?;
         Ok((line, numbers(line, text)?))
     };
-    let ((first_line, sizes), inputs, outputs) = (header()?, header()?, header()?);
+    let ((first_line, sizes), (line, widths)) = (header()?, header()?);
+    let (inputs, outputs) = match widths[..] {
+        [a, b, output] if is_older => ((line, vec![2, a, b]), (line, vec![1, output])),
+        _ => ((line, widths), header()?),
+    };
     let [gate_count, wire_count] = sizes[..] else {
         let message = "expected the number of gates and the number of wires";
         return Err(NetlistError::at(first_line, message));

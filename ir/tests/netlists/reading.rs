@@ -33,6 +33,16 @@ fn text_formats_may_be_saved_by_any_editor() {
 }
 
 #[test]
+fn the_older_bristol_format_is_read() {
+    assert_adds(b"2 4\n1 1 2\n\n2 1 0 1 2 XOR\n2 1 0 1 3 AND\n");
+}
+
+#[test]
+fn comments_of_binary_aiger_may_hold_any_bytes() {
+    assert_adds(&[HALF_ADDERS[3], b"cn\0\0\0\x02m\0\n\xe9"].concat());
+}
+
+#[test]
 fn port_names_survive() {
     let text = write_blif(&read("adder", HALF_ADDERS[3]).unwrap()).unwrap();
     assert!(text.starts_with(".model adder\n.inputs a b\n.outputs s[0] s[1]\n"));

@@ -67,6 +67,7 @@ impl fmt::Debug for Source {
     }
 }
 
+#[expect(clippy::boxed_local, reason = "problems travel in boxes")]
 fn unplaced(problem: Box<Problem>) -> Diagnostics {
     Diagnostics::new(&[*problem], &[])
 }

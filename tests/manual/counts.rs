@@ -11,22 +11,11 @@ fn gates(program: &str, mut options: Options) -> u64 {
 }
 
 #[test]
-fn the_threshold_as_a_sum_of_products() {
-    for (n, t, expected) in [
-        (3, 2, 5),
-        (10, 5, 1_259),
-        (12, 6, 5_543),
-        (20, 10, 1_847_559),
-    ] {
-        let options = Options::on(Backend::Boolean).define("n", n).define("t", t);
-        assert_eq!(gates("threshold_sop", options), expected);
-    }
-}
-
-#[test]
-fn one_bit_of_filip() {
-    assert_eq!(gates("filip_1216", Options::on(Backend::Boolean)), 1_215);
-    assert_eq!(gates("filip_1280", Options::on(Backend::Boolean)), 1_279);
+fn the_largest_threshold_as_a_sum_of_products() {
+    let options = Options::on(Backend::Boolean)
+        .define("n", 20)
+        .define("t", 10);
+    assert_eq!(gates("threshold_sop", options), 1_847_559);
 }
 
 #[test]

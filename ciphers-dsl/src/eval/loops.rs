@@ -364,7 +364,10 @@ impl<'m> Evaluator<'m> {
                 .transpose()?;
             let flow = this.block(body)?;
             this.meet(scope, &variables, flow, span)?;
-            this.build(span, |builder| Ok(builder.jump_back(top)))?;
+            this.build(span, |builder| {
+                builder.jump_back(top);
+                Ok(())
+            })?;
             exit.into_iter().for_each(|exit| this.builder.land(exit));
             Ok(Value::Nothing)
         })?;

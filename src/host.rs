@@ -40,11 +40,15 @@ impl Host {
             return Err(Error::new(format!("{threads} threads make no sense"))
                 .help(format!("give --threads from 1 to {MAX_THREADS}")));
         }
-        Ok(Self { threads, ..self })
+        Ok(Self {
+            threads,
+            profile: self.profile.for_threads(threads),
+        })
     }
 
     /// The same threads with other costs.
     pub fn with_profile(self, profile: Profile) -> Self {
+        let profile = profile.for_threads(self.threads.max(1));
         Self { profile, ..self }
     }
 

@@ -119,7 +119,6 @@ impl Pipeline {
     /// The optimised programs or the plan, as text. A netlist or a drawing holds one program.
     pub fn emit(&self, what: Emit) -> Result<String> {
         let programs: Vec<_> = self.compiled.optimized.programs().collect();
-        let unwritable = |error: netlist::NetlistError| Error::new(error.message);
         match (what, &programs[..]) {
             (Emit::Ir, _) => Ok(programs
                 .iter()
@@ -130,8 +129,8 @@ impl Pipeline {
                 Error::new("the clear backend has no plan")
                     .help("choose another --backend, or --emit ir")
             })?),
-            (Emit::Bristol, [program]) => netlist::write_bristol(program).map_err(unwritable),
-            (Emit::Blif, [program]) => netlist::write_blif(program).map_err(unwritable),
+            (Emit::Bristol, [program]) => self.netlist(program, netlist::write_bristol),
+            (Emit::Blif, [program]) => self.netlist(program, netlist::write_blif),
             (Emit::Dot, [program]) => Ok(netlist::write_dot(program)),
             _ => Err(
                 Error::new("this format holds one program, not a circuit and its cipher")

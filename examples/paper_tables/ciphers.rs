@@ -7,7 +7,10 @@ use transom::{Backend, Host, Objective, Options, Result, TgswEvaluation};
 use crate::{both_ways, heading, row};
 
 /// ChaCha20 as that paper writes it, with every input and each first carry encrypted.
-const PAPER_CHACHA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/chacha20_gates.tc");
+const PAPER_CHACHA: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/examples/circuits/chacha20_gates.tc"
+);
 
 pub fn chacha(host: &Host) -> Result<()> {
     heading(

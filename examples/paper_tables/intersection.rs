@@ -4,19 +4,20 @@ use transom::report::Costs;
 use transom::sweep::{Sweep, SweepOptions};
 use transom::units::{bytes, count, seconds};
 use transom::workload::{Bloom, Shape, Sizing};
-use transom::{Backend, Error, Host, Options, Result, Task};
+use transom::{Backend, Error, Host, Options, Pipeline, Result, Task};
 
-use crate::{both_ways, heading, predict, row};
+use crate::{both_ways, heading, row};
+
+fn shape(parties: usize, threshold: usize, max_items: u64) -> Shape {
+    Shape {
+        parties,
+        threshold,
+        max_items,
+    }
+}
 
 fn psi(parties: usize, threshold: usize, max_items: u64) -> Task {
-    Task::Psi(
-        Shape {
-            parties,
-            threshold,
-            max_items,
-        },
-        Sizing::PerFilter,
-    )
+    Task::Psi(shape(parties, threshold, max_items), Sizing::PerFilter)
 }
 
 fn behind(cipher: &str, backend: Backend) -> Options {
@@ -113,11 +114,7 @@ pub fn threshold(host: &Host) -> Result<()> {
 
 pub fn pipelines(host: &Host) -> Result<()> {
     const THREADS: usize = 16;
-    let shape = Shape {
-        parties: 3,
-        threshold: 2,
-        max_items: 1_000_000,
-    };
+    let shape = shape(3, 2, 1_000_000);
     let bits = (Bloom::new(shape, Sizing::PerFilter, 0)?.length * shape.parties as u64) as f64;
     let (task, host) = (
         Task::Psi(shape, Sizing::PerFilter),
@@ -159,29 +156,28 @@ pub fn pipelines(host: &Host) -> Result<()> {
 
 pub fn poster(host: &Host) -> Result<()> {
     heading(
-        "AES decryption against Kreyvium on boolean: server time, and upload (published: level between S = 25 and 50)",
-        "S | Filter length | aes128_cbc, as written | Optimised | kreyvium, as written | Optimised | Upload | Direct FHE",
+        "AES decryption against Kreyvium on boolean (published: level in time between S = 25 and 50; direct FHE uploads 50.4 times as much at S = 500)",
+        "S | Filter length | aes128_cbc, as written | Optimised | kreyvium, as written | Optimised | Upload | Direct FHE, compact | Raw",
     );
+    let mut pipelines = Vec::new();
+    for cipher in ["aes128_cbc", "kreyvium"] {
+        for optimize in [false, true] {
+            let mut options = behind(cipher, Backend::Boolean);
+            options.optimize = optimize;
+            pipelines.push(Pipeline::compile(&psi(3, 2, 500), &options)?);
+        }
+    }
     for items in [10, 25, 50, 75, 100, 200, 500] {
-        let task = psi(3, 2, items);
-        let times = |cipher| {
-            let cell = |costs: &Costs| seconds(costs.server.seconds);
-            both_ways(&task, &behind(cipher, Backend::Boolean), host, cell).join(" | ")
-        };
-        let upload = |cipher| {
-            predict(&task, &behind(cipher, Backend::Boolean), host).map(|costs| costs.bytes)
-        };
-        let length = task.shape().map_or(Ok(0), |shape| {
-            Bloom::new(shape, Sizing::PerFilter, 0).map(|bloom| bloom.length)
-        })?;
-        row(&[
-            &count(items),
-            &count(length),
-            &times("aes128_cbc"),
-            &times("kreyvium"),
-            &bytes(upload("kreyvium")?.upload),
-            &bytes(upload("none")?.upload),
-        ]);
+        let length = Bloom::new(shape(3, 2, items), Sizing::PerFilter, 0)?.length;
+        let (mut cells, mut sizes) = (vec![count(items), count(length)], Vec::new());
+        for pipeline in &pipelines {
+            let report = pipeline.with_length(length)?.cost(host);
+            cells.push(seconds(report.predicted.server.seconds));
+            sizes = vec![report.predicted.bytes.upload];
+            sizes.extend(report.direct.iter().flat_map(|d| [d.upload, d.upload_raw]));
+        }
+        cells.extend(sizes.into_iter().map(bytes));
+        row(&[&cells.join(" | ")]);
     }
     Ok(())
 }

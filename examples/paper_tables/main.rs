@@ -55,10 +55,6 @@ fn row(cells: &[&str]) {
     println!("| {} |", cells.join(" | "));
 }
 
-fn predict(task: &Task, options: &Options, host: &Host) -> Result<Costs> {
-    Ok(Pipeline::compile(task, options)?.predict(host).predicted)
-}
-
 /// A cell for the program as written and one for it optimised, or the fact of a refusal.
 fn both_ways(
     task: &Task,
@@ -69,6 +65,7 @@ fn both_ways(
     [false, true].map(|optimize| {
         let mut options = options.clone();
         options.optimize = optimize;
-        predict(task, &options, host).map_or("refused".into(), |costs| cell(&costs))
+        let pipeline = Pipeline::compile(task, &options);
+        pipeline.map_or("refused".into(), |p| cell(&p.predict(host).predicted))
     })
 }

@@ -31,7 +31,7 @@ impl Calibrate {
             .try_fold(Host::default(), Host::with_threads)?;
         let path = self.profile.map_or_else(prepare_cache, Ok)?;
         let destination = Destination::new(&path, &[])?;
-        console.note("this takes about a minute, and the machine should be otherwise idle");
+        console.note("this takes one to two minutes, and the machine should be otherwise idle");
         let profile = Profile::calibrate(&host, console.progress())?;
         profile.save(&destination)?;
         let (file, provenance) = (path.display().to_string(), profile.provenance());

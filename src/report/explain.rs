@@ -126,12 +126,23 @@ fn shares(tallies: BTreeMap<Place<'_>, Tally>) -> Vec<Share> {
     tallies.into_iter().map(share).collect()
 }
 
+impl Share {
+    fn operations(&self) -> f64 {
+        (self.bootstraps + self.external_products + self.multiplications) as f64
+    }
+}
+
 impl Explanation {
+    fn operations_in(&self, stage: &str) -> f64 {
+        let lines = self.lines.iter().filter(|line| line.stage == stage);
+        lines.map(Share::operations).sum()
+    }
+
     pub(super) fn add_to(&self, page: &mut Page) {
-        for (title, shares) in [
-            ("By function, callees included", &self.functions),
-            ("By line", &self.lines),
-        ] {
+        let has_lines = self.lines.iter().any(|share| share.line.is_some());
+        let by_line = has_lines.then_some(("By line", &self.lines));
+        let by_function = ("By function, callees included", &self.functions);
+        for (title, shares) in [by_function].into_iter().chain(by_line) {
             let mut sheet = Sheet::new([
                 "stage",
                 "function",
@@ -139,6 +150,7 @@ impl Explanation {
                 "bootstraps",
                 "external_products",
                 "multiplications",
+                "of its stage",
             ]);
             for share in shares {
                 let line = share
@@ -149,9 +161,10 @@ impl Explanation {
                     Cell::text(share.stage),
                     Cell::text(share.function.as_deref().unwrap_or("(no source line)")),
                     Cell::text(share.file.clone().unwrap_or_default() + &line),
-                    Cell::count(share.bootstraps),
-                    Cell::count(share.external_products),
-                    Cell::count(share.multiplications),
+                    Cell::count_if_any(share.bootstraps),
+                    Cell::count_if_any(share.external_products),
+                    Cell::count_if_any(share.multiplications),
+                    Cell::percent(share.operations() / self.operations_in(share.stage)),
                 ]);
             }
             page.table(format!("{title}, for one set-up, step or position"), sheet);

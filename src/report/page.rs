@@ -54,8 +54,10 @@ impl Report {
     fn facts(&self) -> Vec<(String, String)> {
         let parameters = &self.parameters;
         let mut security = format!("{} bits", parameters.security_bits);
-        if let Some(bits) = parameters.cipher_security_bits {
-            security += &format!("; the cipher claims {bits}");
+        match parameters.cipher_security_bits {
+            Some(0) => security += "; the cipher claims none",
+            Some(bits) => security += &format!("; the cipher claims {bits}"),
+            None => {}
         }
         let mut facts = vec![("security".into(), security)];
         if let (Some(one), Some(run)) = (parameters.log2_failure, parameters.log2_failure_run) {

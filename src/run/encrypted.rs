@@ -27,16 +27,12 @@ pub(super) fn run(
         transom_runtime::scheme(plan)
     })?;
     let keys = timed(&mut seconds.key_generation, || scheme.generate_keys(random))?;
-    let server = timed(&mut seconds.key_generation, || {
-        scheme.server(&keys.evaluation)
-    })?;
     let mut bytes = Sizes {
         secret_key: keys.secret.len() as u64,
         public_key: keys.public.len() as u64,
         evaluation_keys: keys.evaluation.len() as u64,
         ..Sizes::default()
     };
-    drop(keys.evaluation);
 
     progress.step("encrypting", estimate.other.encryption);
     let key = match pipeline.lowering.uploader {
@@ -50,6 +46,13 @@ pub(super) fn run(
     })?;
     let encrypted: Vec<_> = encrypted.iter().map(Vec::as_slice).collect();
     measure_upload(pipeline, case, &encrypted, &mut bytes);
+
+    // Last, since a server frees tables that only key generation and encryption need.
+    progress.step("loading the evaluation keys", 0.0);
+    let server = timed(&mut seconds.key_generation, || {
+        scheme.server(&keys.evaluation)
+    })?;
+    drop(keys.evaluation);
 
     progress.step(
         "evaluating",

@@ -185,7 +185,7 @@ impl fmt::Display for Review {
                 (_, true) => "accepted",
                 (Status::Improved, _) => "no worse",
                 (Status::Changed, _) => "FAILED",
-                (Status::Missing, _) => "FAILED, the snapshot is missing",
+                (Status::Missing, _) => "FAILED, the snapshot is missing for these options",
                 (Status::Removed, _) => "FAILED, the program is gone",
             };
             writeln!(

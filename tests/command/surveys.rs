@@ -17,7 +17,7 @@ fn a_profile_changes_seconds_and_nothing_else() {
     let file = Destination::new(folder.path("other.json"), &[]).unwrap();
     Profile::built_in().save(&file).unwrap();
     let mut profile: Value = serde_json::from_str(&folder.read("other.json")).unwrap();
-    profile["machine"] = json!({"cpu": "another", "threads": 64, "build": "test"});
+    profile["busy"]["machine"] = json!({"cpu": "another", "threads": 64, "build": "test"});
     folder.write("other.json", &profile.to_string());
 
     let cost = "cost threshold --length 1e4";
@@ -34,10 +34,10 @@ fn a_profile_changes_seconds_and_nothing_else() {
     assert!(number(&here["seconds"]) > 10.0 * number(&there["seconds"]));
 
     for (field, value, words) in [
-        ("public_work", -1, "negative"),
-        ("format", 9, "has format 9"),
+        ("/busy/public_work", -1, "negative"),
+        ("/format", 9, "has format 9"),
     ] {
-        profile[field] = value.into();
+        *profile.pointer_mut(field).unwrap() = value.into();
         folder.write("other.json", &profile.to_string());
         folder.refuses(&format!("{cost} --profile other.json"), words);
     }

@@ -1,0 +1,80 @@
+//! Treats the seconds of all backends alike, whatever each backend calls them.
+
+use serde_json::{Value, json};
+use transom_costmodel::Profile as Costs;
+
+/// A line fitted through two timings may have a coefficient just below zero.
+const SENSIBLE: std::ops::Range<f64> = -1e-3..1e15;
+
+pub(super) fn are_sensible(costs: &Costs) -> bool {
+    fn is_sensible(value: &Value) -> bool {
+        match value {
+            Value::Number(number) => number.as_f64().is_some_and(|n| SENSIBLE.contains(&n)),
+            Value::Array(values) => values.iter().all(is_sensible),
+            Value::Object(fields) => fields.values().all(is_sensible),
+            _ => true,
+        }
+    }
+    is_sensible(&json!(costs))
+}
+
+/// The first profile, with each time replaced by a function of that time in all of them.
+pub(super) fn combine(all: &[&Costs], merge: impl Fn(&mut [f64]) -> f64) -> Option<Costs> {
+    let all: Vec<_> = all.iter().map(|costs| json!(costs)).collect();
+    let (first, others) = all.split_first()?;
+    let others: Vec<_> = others.iter().collect();
+    serde_json::from_value(combined(first, &others, &merge)).ok()
+}
+
+fn combined(first: &Value, others: &[&Value], merge: &dyn Fn(&mut [f64]) -> f64) -> Value {
+    let within = |part: &dyn Fn(&Value) -> &Value| {
+        let others: Vec<_> = others.iter().map(|other| part(other)).collect();
+        combined(part(first), &others, merge)
+    };
+    match first {
+        Value::Array(values) => (0..values.len())
+            .map(|index| within(&|value| &value[index]))
+            .collect(),
+        Value::Object(fields) => (fields.keys())
+            .map(|name| (name.clone(), within(&|value| &value[name])))
+            .collect(),
+        _ if first.is_f64() => {
+            let all = [first].into_iter().chain(others.iter().copied());
+            merge(&mut all.filter_map(Value::as_f64).collect::<Vec<_>>()).into()
+        }
+        _ => first.clone(),
+    }
+}
+
+pub(super) fn median(times: &mut [f64]) -> f64 {
+    times.sort_by(f64::total_cmp);
+    f64::midpoint(times[(times.len() - 1) / 2], times[times.len() / 2])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Host, Profile};
+
+    fn slowed(factor: f64) -> Costs {
+        combine(&[&Costs::reference()], |times| factor * times[0]).unwrap()
+    }
+
+    #[test]
+    fn one_disturbed_pass_changes_nothing() {
+        let passes = [&slowed(4.0), &slowed(0.5), &Costs::reference()];
+        assert_eq!(combine(&passes, median), Some(Costs::reference()));
+    }
+
+    #[test]
+    fn costs_rise_from_one_thread_to_all() {
+        let mut busy = slowed(3.0);
+        busy.machine.threads = 5;
+        let host = Host::default().with_profile(Profile::new(busy, Some(slowed(1.0))));
+        for (threads, factor) in [(1, 1.0), (3, 2.0), (5, 3.0), (64, 3.0)] {
+            let costs = host.clone().with_threads(threads).unwrap().profile.costs;
+            let ratio = costs.boolean.bootstrap / Costs::reference().boolean.bootstrap;
+            assert!((ratio - factor).abs() < 1e-9, "{threads}: {ratio}");
+        }
+    }
+}

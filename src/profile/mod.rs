@@ -1,0 +1,168 @@
+//! What operations cost on a machine: measured, stored and loaded.
+
+mod calibrate;
+mod figures;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use sysinfo::{CpuRefreshKind, System};
+use transom_costmodel::{Machine, Profile as Costs};
+
+use crate::{Destination, Error, Result, source};
+
+const FORMAT: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    format: u64,
+    busy: Costs,
+    alone: Option<Costs>,
+}
+
+/// The seconds that each backend's operations take on one machine.
+#[derive(Clone, Debug)]
+pub struct Profile {
+    /// At the thread count of the [`crate::Host`] that holds this profile.
+    pub(crate) costs: Costs,
+    /// Of one thread while all the others work too.
+    busy: Costs,
+    /// Of one thread while the others rest.
+    alone: Option<Costs>,
+    calibrated: bool,
+}
+
+/// Where a [`Profile`] comes from.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Provenance {
+    /// `false` for the built-in profile.
+    pub calibrated: bool,
+    /// The processor that was measured.
+    pub cpu: String,
+    /// The threads that were busy meanwhile.
+    pub threads: usize,
+    /// The build of Transom that measured it.
+    pub build: String,
+}
+
+impl fmt::Display for Provenance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { cpu, build, .. } = self;
+        if self.calibrated {
+            write!(f, "calibrated on {cpu}, {} threads, {build}", self.threads)
+        } else {
+            write!(
+                f,
+                "built-in, for {cpu}; `transom calibrate` measures this machine"
+            )
+        }
+    }
+}
+
+impl Profile {
+    /// The profile that ships with Transom.
+    pub fn built_in() -> Self {
+        Self {
+            calibrated: false,
+            ..Self::new(Costs::reference(), None)
+        }
+    }
+
+    fn new(busy: Costs, alone: Option<Costs>) -> Self {
+        Self {
+            costs: busy.clone(),
+            busy,
+            alone,
+            calibrated: true,
+        }
+    }
+
+    /// Threads slow each other down, through shared cores, caches and memory. The costs for a
+    /// count lie on the line from one thread alone to as many as were calibrated.
+    pub(crate) fn for_threads(self, threads: usize) -> Self {
+        let others = self.busy.machine.threads.saturating_sub(1).max(1);
+        let crowding = ((threads - 1) as f64 / others as f64).min(1.0);
+        let between =
+            |ends: &mut [f64]| crowding * ends[0] + (1.0 - crowding) * ends[ends.len() - 1];
+        let ends: Vec<_> = [&self.busy].into_iter().chain(&self.alone).collect();
+        let costs = self
+            .alone
+            .as_ref()
+            .and_then(|_| figures::combine(&ends, between));
+        Self {
+            costs: costs.unwrap_or_else(|| self.busy.clone()),
+            ..self
+        }
+    }
+
+    /// Where `transom calibrate` keeps its profile: in the user's cache folder.
+    pub fn cache_path() -> Option<PathBuf> {
+        Some(dirs::cache_dir()?.join("transom").join("profile.json"))
+    }
+
+    /// The profile in the cache folder, if there is one. One from another processor is an error.
+    pub fn cached() -> Result<Option<Self>> {
+        let Some(path) = Self::cache_path().filter(|path| path.exists()) else {
+            return Ok(None);
+        };
+        let profile = Self::load(&path)?;
+        let cpu = &profile.costs.machine.cpu;
+        if *cpu != this_cpu() {
+            let cause = format!("this profile is for another processor, {cpu}");
+            return Err(Error::new(cause).in_file(path));
+        }
+        Ok(Some(profile))
+    }
+
+    /// Reads what [`Profile::save`] wrote, here or on another machine.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        parse(&source::read(path)?)
+            .map_err(|error| (error.in_file(path)).help("make a new one with `transom calibrate`"))
+    }
+
+    /// Writes the profile as JSON.
+    pub fn save(&self, destination: &Destination) -> Result<()> {
+        destination.write(source::pretty_json(&Stored {
+            format: FORMAT,
+            busy: self.busy.clone(),
+            alone: self.alone.clone(),
+        })?)
+    }
+
+    /// The machine and build behind the figures.
+    pub fn provenance(&self) -> Provenance {
+        let Machine {
+            cpu,
+            threads,
+            build,
+        } = self.costs.machine.clone();
+        Provenance {
+            calibrated: self.calibrated,
+            cpu,
+            threads,
+            build,
+        }
+    }
+}
+
+fn parse(bytes: &[u8]) -> Result<Profile> {
+    let Stored { busy, alone, .. } = source::versioned_json(bytes, "profile", FORMAT)?;
+    if busy.machine.threads == 0 || ![&busy].into_iter().chain(&alone).all(figures::are_sensible) {
+        return Err(Error::new(
+            "this profile has a negative or senseless figure",
+        ));
+    }
+    Ok(Profile::new(busy, alone))
+}
+
+fn this_cpu() -> String {
+    let brand = System::new().ok().and_then(|mut system| {
+        system.refresh_cpu_list(CpuRefreshKind::nothing());
+        Some(system.cpus().first()?.brand().trim().to_string())
+    });
+    let brand = brand.filter(|brand| !brand.is_empty());
+    brand.unwrap_or_else(|| std::env::consts::ARCH.into())
+}

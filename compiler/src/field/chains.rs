@@ -1,15 +1,25 @@
-//! Shortest addition chains.
+//! Short addition chains.
 
-/// Beyond this the search takes too long.
-const MAX_EXPONENT: u64 = 512;
+/// Beyond this the search for a shortest chain takes too long.
+const MAX_SEARCHED: u64 = 512;
 
 /// For each power after the first, the earlier power that its predecessor is multiplied by, counted
-/// from the first. Chains of this form are the shortest for every exponent below 12,509.
-pub(super) fn shortest(exponent: u64) -> Option<Vec<usize>> {
-    if !(1..=MAX_EXPONENT).contains(&exponent) {
-        return None;
+/// from the first. Chains of this form are the shortest for every exponent that is searched. A
+/// larger one is a power of a power, or one more than that.
+pub(super) fn short(exponent: u64) -> Vec<usize> {
+    if exponent <= MAX_SEARCHED {
+        let mut lengths = exponent.ilog2()..;
+        let chain = lengths.find_map(|length| extend(&mut vec![1], exponent, length));
+        return chain.unwrap_or_default();
     }
-    (exponent.ilog2()..).find_map(|length| extend(&mut vec![1], exponent, length))
+    let Some(factor) = (2..=MAX_SEARCHED).rfind(|&factor| exponent.is_multiple_of(factor)) else {
+        return [short(exponent - 1), vec![0]].concat();
+    };
+    let inner = short(exponent / factor);
+    let outer = short(factor)
+        .into_iter()
+        .map(|earlier| inner.len() + earlier);
+    inner.iter().copied().chain(outer).collect()
 }
 
 fn extend(powers: &mut Vec<u64>, target: u64, steps_left: u32) -> Option<Vec<usize>> {

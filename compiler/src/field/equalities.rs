@@ -59,7 +59,7 @@ struct Finder<'a> {
     readers: Vec<Vec<NodeId>>,
     /// Whether an output or a list holds the node.
     is_exported: Vec<bool>,
-    chains: BTreeMap<u64, Option<Vec<usize>>>,
+    chains: BTreeMap<u64, Vec<usize>>,
 }
 
 impl Finder<'_> {
@@ -160,13 +160,10 @@ impl Finder<'_> {
     }
 
     fn chained(&mut self, base: Id, exponent: u64) -> Vec<Id> {
-        let Some(chain) = self
+        let chain = self
             .chains
             .entry(exponent)
-            .or_insert_with(|| chains::shortest(exponent))
-        else {
-            return self.squares(base, exponent);
-        };
+            .or_insert_with(|| chains::short(exponent));
         let mut powers = vec![base];
         for (last, &earlier) in chain.iter().enumerate() {
             powers.push(self.import.product(powers[earlier], powers[last]));

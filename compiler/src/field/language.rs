@@ -1,8 +1,10 @@
 //! The e-graph's nodes, what they cost, and how a graph becomes them.
 
+use std::cell::RefCell;
 use std::fmt;
 
 use egg::{EGraph, FromOp, FromOpError, Id, Language};
+use rustc_hash::FxHashMap;
 use transom_ir::{Graph, ListId, Node, NodeId, Sort};
 use transom_lowering::bfv::Split;
 
@@ -60,7 +62,7 @@ impl Operator {
                 (Some(tree_depth(&secret)), secret.len() - 1)
             }
             Self::Symmetric(table) => {
-                let split = Split::best(&vec![1; table.len()])[0];
+                let split = shallowest_split(table.len());
                 (
                     deepest.map(|depth| depth + split.depth),
                     split.multiplications,
@@ -69,6 +71,13 @@ impl Operator {
             _ => (deepest, 0),
         }
     }
+}
+
+/// For a polynomial of this many coefficients. Extraction asks again and again.
+fn shallowest_split(coefficients: usize) -> Split {
+    thread_local!(static KNOWN: RefCell<FxHashMap<usize, Split>> = RefCell::default());
+    let search = || Split::best(&vec![1; coefficients])[0];
+    KNOWN.with_borrow_mut(|known| *known.entry(coefficients).or_insert_with(search))
 }
 
 /// Of the shallowest tree over leaves of these depths, in ascending order.

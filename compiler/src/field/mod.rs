@@ -28,6 +28,7 @@ const ROUNDS: usize = 3;
 
 /// Equivalent forms of a pipeline, for the driver to lower and choose among.
 pub(crate) fn candidates(pipeline: &Pipeline, options: &Options) -> Result<Vec<Pipeline>, Error> {
+    transom_lowering::bfv::admit(pipeline)?;
     let mut candidates = vec![pipeline.clone()];
     if !options.optimize {
         return Ok(candidates);
@@ -59,7 +60,7 @@ fn rules() -> Vec<Rewrite<Expr, ()>> {
 /// The shallowest form and the most frugal, each the program itself where nothing is gained.
 fn forms(program: &Program) -> [Program; 2] {
     let graph = &program.graph;
-    if graph.len() > MAX_NODES || !graph.registers.is_empty() {
+    if graph.len() > MAX_NODES {
         return [program.clone(), program.clone()];
     }
     let mut import = Import::new(graph);

@@ -36,8 +36,16 @@ fn addition_chains_have_their_known_lengths() {
         (127, 10),
         (191, 11),
         (379, 12),
+        (65535, 19),
+        (65537, 17),
     ] {
-        assert_eq!(chains::shortest(exponent).unwrap().len(), length);
+        let chain = chains::short(exponent);
+        assert_eq!(chain.len(), length);
+        let mut powers = vec![1];
+        for (last, earlier) in chain.into_iter().enumerate() {
+            powers.push(powers[last] + powers[earlier]);
+        }
+        assert_eq!(powers[length], exponent);
     }
 }
 

@@ -45,13 +45,10 @@ impl Trade {
         let Some(Plan::Bfv(plan)) = plan.as_mut().filter(|_| self.0.len() > 1) else {
             return;
         };
-        let chosen = measure(chosen);
+        // Lowering shares products that the program as written repeats, so only its depth is sure.
+        let (chosen, _) = measure(chosen);
         let forms = self.0.iter().map(|&(depth, products)| {
-            let mark = if (depth, products) == chosen {
-                " (chosen)"
-            } else {
-                ""
-            };
+            let mark = if depth == chosen { " (chosen)" } else { "" };
             format!("{products} multiplications at depth {depth}{mark}")
         });
         plan.note(

@@ -64,6 +64,18 @@ impl Parameters {
         log2(self.prime as f64) + log2(self.degree as f64 / 12.0) / 2.0
     }
 
+    /// What a sum of such products multiplies the largest noise among its terms by. Public values
+    /// may recur from one product to the next, so this too is taken at the worst root of unity.
+    pub fn dot_gain(&self, terms: usize) -> f64 {
+        self.plaintext_gain() + log2(terms as f64 + log(self.degree as f64 / 2.0)) / 2.0
+    }
+
+    /// The same, where each plaintext has one value in all its slots and so is a constant.
+    pub fn constant_dot_gain(&self, terms: usize) -> f64 {
+        let at_most = log2(self.prime as f64 / 2.0 * terms as f64);
+        at_most.min(self.dot_gain(terms))
+    }
+
     /// What a ciphertext product multiplies the sum of its operands' noises by.
     pub fn product_gain(&self) -> f64 {
         self.plaintext_gain() + log2(self.secret_bound() + 1.0) / 2.0

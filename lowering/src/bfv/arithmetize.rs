@@ -8,22 +8,39 @@ use std::collections::BTreeMap;
 use transom_ir::{Graph, ListId, Mode, Node, OriginId, Program, Signature, Sort};
 
 use super::polynomial::{self, Arithmetic, Split};
+use super::prefix::Chains;
 use super::publics::Cell;
 use super::scalars::{Scalars, Term, Value, Weights};
+
+/// Wider gates are trees or polynomials of their own, and no links of a chain.
+const MAX_LINK_OPERANDS: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// Each node at its least depth.
+    Shallow,
+    /// Polynomials take the fewest multiplications.
+    Frugal,
+    /// Chains of gates take more multiplications for less depth.
+    Prefixes,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Style {
     pub prime: u64,
     pub share: bool,
-    /// Whether polynomials take the fewest multiplications, and not the least depth.
-    pub frugal: bool,
+    pub shape: Shape,
 }
 
 /// Scalars, and the ways in which their largest symmetric function could be evaluated.
 pub(super) fn workload(program: &Program, style: Style) -> (Scalars, Vec<Split>) {
     let mut pass = Pass::new(style);
     let outputs = pass.graph(&program.graph);
-    let trade = pass.polynomials.into_values().max_by_key(|(c, _)| c.len());
+    let trade = pass
+        .gates
+        .polynomials
+        .into_values()
+        .max_by_key(|(c, _)| c.len());
     let scalars = finish(pass.scalars, outputs);
     (scalars, trade.map(|(_, splits)| splits).unwrap_or_default())
 }
@@ -85,51 +102,16 @@ fn split_words(scalars: &mut Scalars, words: &[Value], bits: usize) -> Vec<Value
 /// Coefficients, and the best ways to evaluate them.
 type Polynomial = (Vec<u64>, Vec<Split>);
 
-struct Pass {
-    scalars: Scalars,
+/// Makes the nodes that are functions of their operands alone.
+struct Gates {
     frugal: bool,
-    values: Vec<Value>,
-    lists: BTreeMap<ListId, usize>,
     polynomials: BTreeMap<Box<[bool]>, Polynomial>,
 }
 
-impl Pass {
-    fn new(style: Style) -> Self {
-        Self {
-            scalars: Scalars::new(style.prime, style.share),
-            frugal: style.frugal,
-            values: Vec::new(),
-            lists: BTreeMap::new(),
-            polynomials: BTreeMap::new(),
-        }
-    }
-
-    fn graph(&mut self, graph: &Graph) -> Vec<Value> {
-        for (id, node) in graph.iter() {
-            self.scalars.origin = graph.origin(id);
-            let value = self.node(graph, node, graph.sort(id));
-            self.values.push(value);
-        }
-        graph
-            .outputs
-            .iter()
-            .map(|id| self.values[id.index()])
-            .collect()
-    }
-
-    fn node(&mut self, graph: &Graph, node: &Node, sort: Sort) -> Value {
-        let operands: Vec<_> = node
-            .operands()
-            .iter()
-            .map(|id| self.values[id.index()])
-            .collect();
-        let scalars = &mut self.scalars;
+impl Gates {
+    fn apply(&mut self, scalars: &mut Scalars, node: &Node, operands: Vec<Value>) -> Value {
         let minus = scalars.prime - 1;
-        match *node {
-            Node::Constant(_, value) => Value::Constant(value),
-            Node::Input(_, slot) => Value::Secret(scalars.push(Term::Input(slot.index as usize))),
-            Node::Public(_, slot) => Value::Public(Cell::Scalar(slot)),
-            Node::State(..) => unreachable!("programs with registers are refused before this pass"),
+        match node {
             Node::Lift(_) => operands[0],
             Node::Not(_) => scalars.not(operands[0]),
             Node::Neg(_) => scalars.linear(&[(minus, operands[0])], 0),
@@ -142,24 +124,101 @@ impl Pass {
                 let change = scalars.product(operands[0], change);
                 sum(scalars, &[operands[2], change])
             }
-            Node::Symmetric { ref table, .. } => self.symmetric(&operands, table),
-            Node::Gather { list, index } => self.weighted(graph, list, Weights::Pick(index), false),
-            Node::Row { list, matrix, row } => {
-                self.weighted(graph, list, Weights::Row { matrix, row }, sort == Sort::Bit)
-            }
+            Node::Symmetric { table, .. } => self.symmetric(scalars, operands, table),
+            _ => unreachable!("{node:?} is no gate"),
         }
     }
 
-    fn symmetric(&mut self, operands: &[Value], table: &[bool]) -> Value {
+    fn symmetric(
+        &mut self,
+        scalars: &mut Scalars,
+        mut operands: Vec<Value>,
+        table: &[bool],
+    ) -> Value {
+        let ones = operands
+            .iter()
+            .filter(|&&value| value == Value::Constant(1))
+            .count();
+        operands.retain(|value| !matches!(value, Value::Constant(_)));
+        let table = &table[ones..][..=operands.len()];
         let (coefficients, splits) = self.polynomials.entry(table.into()).or_insert_with(|| {
             let values: Vec<_> = table.iter().map(|&bit| bit.into()).collect();
-            let coefficients = polynomial::interpolate(&values, self.scalars.prime);
+            let coefficients = polynomial::interpolate(&values, scalars.prime);
             let splits = Split::best(&coefficients);
             (coefficients, splits)
         });
         let split = splits[if self.frugal { splits.len() - 1 } else { 0 }];
-        let count = sum(&mut self.scalars, operands);
-        split.evaluate(&mut self.scalars, count, coefficients)
+        let count = sum(scalars, &operands);
+        split.evaluate(scalars, count, coefficients)
+    }
+}
+
+struct Pass {
+    scalars: Scalars,
+    gates: Gates,
+    chains: Option<Chains>,
+    values: Vec<Value>,
+    lists: BTreeMap<ListId, usize>,
+}
+
+impl Pass {
+    fn new(style: Style) -> Self {
+        Self {
+            scalars: Scalars::new(style.prime, style.share),
+            gates: Gates {
+                frugal: style.shape == Shape::Frugal,
+                polynomials: BTreeMap::new(),
+            },
+            chains: (style.shape == Shape::Prefixes).then(Chains::default),
+            values: Vec::new(),
+            lists: BTreeMap::new(),
+        }
+    }
+
+    fn graph(&mut self, graph: &Graph) -> Vec<Value> {
+        for (id, node) in graph.iter() {
+            self.scalars.origin = graph.origin(id);
+            let value = self.node(graph, node, graph.sort(id));
+            let linked = self.link(node, graph.sort(id));
+            let shallower =
+                linked.filter(|&linked| self.scalars.depth(linked) < self.scalars.depth(value));
+            self.values.push(shallower.unwrap_or(value));
+        }
+        graph
+            .outputs
+            .iter()
+            .map(|id| self.values[id.index()])
+            .collect()
+    }
+
+    fn node(&mut self, graph: &Graph, node: &Node, sort: Sort) -> Value {
+        match *node {
+            Node::Constant(_, value) => Value::Constant(value),
+            Node::Input(_, slot) => {
+                Value::Secret(self.scalars.push(Term::Input(slot.index as usize)))
+            }
+            Node::Public(_, slot) => Value::Public(Cell::Scalar(slot)),
+            Node::State(..) => unreachable!("programs with registers are refused before this pass"),
+            Node::Gather { list, index } => self.weighted(graph, list, Weights::Pick(index), false),
+            Node::Row { list, matrix, row } => {
+                self.weighted(graph, list, Weights::Row { matrix, row }, sort == Sort::Bit)
+            }
+            _ => {
+                let operands = node.operands().iter().map(|id| self.values[id.index()]);
+                self.gates
+                    .apply(&mut self.scalars, node, operands.collect())
+            }
+        }
+    }
+
+    fn link(&mut self, node: &Node, sort: Sort) -> Option<Value> {
+        let (chains, operands) = (self.chains.as_mut()?, node.operands());
+        if sort != Sort::Bit || !(1..=MAX_LINK_OPERANDS).contains(&operands.len()) {
+            chains.skip(operands);
+            return None;
+        }
+        let gate = |scalars: &mut Scalars, operands| self.gates.apply(scalars, node, operands);
+        Some(chains.link(&mut self.scalars, &self.values, operands, gate))
     }
 
     /// `parity` asks for the sum modulo 2.

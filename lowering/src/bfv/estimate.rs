@@ -89,7 +89,7 @@ pub(super) fn estimate(plan: &Plan, scenario: Scenario, profile: &Profile) -> Es
         working_memory = working_memory.max(kept + memory);
     }
     let parameters = &plan.parameters;
-    let bound = plan.noise_bound();
+    let bound = plan.noise_bound(scenario.length);
     let named = [
         ("degree", parameters.degree as i64),
         ("plaintext_modulus", parameters.prime as i64),

@@ -81,6 +81,8 @@ fn attempt(
         slack,
     };
     let (circuits, parameters) = leveller.level(drafts);
-    let bound = circuits.noise_bound(&parameters, options.uploader, options.log2_failure);
+    let bound = circuits.noise_bound(&parameters, options.uploader, options.log2_failure, |_| {
+        false
+    });
     (circuits, parameters, bound - parameters.noise_limit())
 }

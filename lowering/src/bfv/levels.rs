@@ -98,7 +98,7 @@ impl Leveller {
     /// The limbs of each step, and the demand on each input.
     fn assign(&self, draft: &Circuit, outputs: &[Demand]) -> (Vec<usize>, Vec<Demand>) {
         let parameters = &self.parameters;
-        let (parts, is_independent) = (draft.parts(), noise::independence(draft));
+        let (parts, model) = (draft.parts(), noise::Model::new(draft, parameters, false));
         let mut demands = vec![Demand::NONE; draft.steps.len()];
         let mut inputs = vec![Demand::NONE; draft.input_count()];
         for (&output, &demand) in draft.outputs.iter().zip(outputs) {
@@ -114,8 +114,7 @@ impl Leveller {
                 continue;
             }
             let operands = step.op.operands();
-            let incoming =
-                allowed - noise::amplified(&step.op, parameters, &is_independent, |_| 0.0);
+            let incoming = allowed - model.amplified(&step.op, |_| 0.0);
             let operand_parts = operands.iter().map(|&a| parts[a]).max().unwrap_or(2);
             let switches_keys = step.op.tally().key_switches > 0;
             let limbs = self.fewest(|limbs| {

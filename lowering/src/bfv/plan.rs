@@ -42,21 +42,29 @@ impl Circuits {
         self.iter().map(|(_, circuit)| circuit.tally().depth).sum()
     }
 
-    /// The bound on any coefficient's error in a result, relative to its modulus.
+    /// The bound on any coefficient's error in a result, relative to its modulus. In some
+    /// stages every plaintext may be known to be a constant.
     pub fn noise_bound(
         &self,
         parameters: &Parameters,
         uploader: Uploader,
         log2_failure: f64,
+        has_constants: impl Fn(Stage) -> bool,
     ) -> f64 {
         let fresh = parameters.fresh_noise(uploader == Uploader::PublicKey, parameters.limbs);
         let mut noises = vec![fresh];
         for (stage, circuit) in self.iter() {
             let worst = noise::worst(&noises);
-            noises = noise::of_outputs(circuit, parameters, |input| match stage {
-                Stage::Stream => noises[input],
-                _ => worst,
-            });
+            noises =
+                noise::of_outputs(
+                    circuit,
+                    parameters,
+                    has_constants(stage),
+                    |input| match stage {
+                        Stage::Stream => noises[input],
+                        _ => worst,
+                    },
+                );
         }
         noise::worst(&noises) + parameters.tail(log2_failure)
     }
@@ -256,9 +264,19 @@ impl Plan {
             .collect()
     }
 
-    pub(super) fn noise_bound(&self) -> f64 {
-        self.circuits
-            .noise_bound(&self.parameters, self.uploader, self.log2_failure)
+    /// It is lower for a length at which all slots take their public values from one step.
+    pub(super) fn noise_bound(&self, length: u64) -> f64 {
+        let has_constants = |stage| match stage {
+            Stage::Setup => false,
+            Stage::Stream => self.layout.lanes == 1 && length <= self.layout.block_length() as u64,
+            Stage::Workload => length == 1,
+        };
+        self.circuits.noise_bound(
+            &self.parameters,
+            self.uploader,
+            self.log2_failure,
+            has_constants,
+        )
     }
 }
 

@@ -13,7 +13,7 @@ const PRIME_FOR_BITS: u64 = 65537;
 const MAX_SYMMETRIC_OPERANDS: u64 = 1 << 15;
 
 /// Checks that the backend can take the pipeline at all, and returns its plaintext modulus.
-pub(super) fn admit(pipeline: &Pipeline) -> Result<u64, Error> {
+pub fn admit(pipeline: &Pipeline) -> Result<u64, Error> {
     let unsupported = |text: String| Err(Error::Unsupported(text));
     if let Some(Program { signature, .. }) = &pipeline.cipher
         && !signature

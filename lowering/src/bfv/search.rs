@@ -1,10 +1,10 @@
 //! Lowers a pipeline in each layout, and keeps the cheapest plan that the noise allows.
 
 use transom_costmodel::bfv::{MIN_LIMB_BITS, Parameters};
-use transom_costmodel::{Estimate, Profile, Scenario};
+use transom_costmodel::{Estimate, Profile, Scenario, Tally};
 use transom_ir::{Element, Phase, Pipeline, Program};
 
-use super::arithmetize::{self, Style};
+use super::arithmetize::{self, Shape, Style};
 use super::packs::{Forms, Pack};
 use super::plan::Source;
 use super::{Circuit, Circuits, Layout, Op, Plan, Split, draft, fit, refusal, vectorize};
@@ -21,6 +21,9 @@ const POSITIONS_PER_WORD: [usize; 3] = [1, 2, 4];
 /// Beside a workload of more steps, the first layout that fits is kept.
 const MAX_STEPS_TO_SEARCH: usize = 20_000;
 
+/// Larger workloads are not tried with their chains as parallel prefixes.
+const MAX_NODES_TO_LINK: usize = 10_000;
+
 pub fn lower(pipeline: &Pipeline, options: &Options) -> Result<Plan, Error> {
     let prime = refusal::admit(pipeline)?;
     let search = Search {
@@ -29,7 +32,7 @@ pub fn lower(pipeline: &Pipeline, options: &Options) -> Result<Plan, Error> {
         style: Style {
             prime,
             share: options.optimize,
-            frugal: false,
+            shape: Shape::Shallow,
         },
         cipher: pipeline.cipher.as_ref().map(Source::new),
         workload: pipeline.workload.as_ref().map(Source::new),
@@ -55,7 +58,7 @@ pub fn lower(pipeline: &Pipeline, options: &Options) -> Result<Plan, Error> {
     let Some(best) = candidates.first() else {
         let front = search.quietest_front();
         let drafts = Circuits {
-            workload: workloads[0].clone(),
+            workload: workloads.last().and_then(|workload| workload.1.clone()),
             ..front.clone()
         };
         let problem = refusal::too_noisy(&drafts, prime, options);
@@ -70,9 +73,19 @@ pub fn lower(pipeline: &Pipeline, options: &Options) -> Result<Plan, Error> {
     if let Some(other) = other {
         plan.note("other layout", compare(other, best));
     }
-    if !trade.is_empty() {
-        let chosen = if best.is_frugal { trade.len() - 1 } else { 0 };
+    if best.shape != Shape::Prefixes && !trade.is_empty() {
+        let chosen = if best.shape == Shape::Frugal {
+            trade.len() - 1
+        } else {
+            0
+        };
         plan.note("symmetric function", describe_trade(&trade, chosen));
+    }
+    if workloads
+        .iter()
+        .any(|workload| workload.0 == Shape::Prefixes)
+    {
+        plan.note("chains of gates", describe_chains(&workloads, best.shape));
     }
     Ok(plan)
 }
@@ -92,8 +105,11 @@ struct Candidate {
     plan: Plan,
     estimate: Estimate,
     score: f64,
-    is_frugal: bool,
+    shape: Shape,
 }
+
+/// A workload's draft, if there is a workload.
+type Workload = (Shape, Option<Circuit>);
 
 struct Search<'a> {
     pipeline: &'a Pipeline,
@@ -104,16 +120,16 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// The shallowest form, and the one with the fewest multiplications if that is another.
-    fn workloads(&self) -> (Vec<Option<Circuit>>, Vec<Split>) {
+    /// The shapes that differ, with the shallowest last.
+    fn workloads(&self) -> (Vec<Workload>, Vec<Split>) {
         let Some(program) = &self.pipeline.workload else {
-            return (vec![None], Vec::new());
+            return (vec![(Shape::Shallow, None)], Vec::new());
         };
-        let draft = |frugal| {
+        let draft = |shape| {
             let (scalars, trade) = arithmetize::workload(
                 program,
                 Style {
-                    frugal,
+                    shape,
                     ..self.style
                 },
             );
@@ -123,31 +139,36 @@ impl Search<'_> {
                     *index = sliced.inputs[*index][0].unwrap_or_default();
                 }
             }
-            (
-                Some(draft::order(&sliced.circuit, self.options.optimize)),
-                trade,
-            )
+            (draft::order(&sliced.circuit, self.options.optimize), trade)
         };
-        let (shallow, trade) = draft(false);
-        let frugal = (trade.len() > 1 && self.options.optimize).then(|| draft(true).0);
-        ([shallow].into_iter().chain(frugal).collect(), trade)
+        let (shallow, trade) = draft(Shape::Shallow);
+        let frugal = (self.options.optimize && trade.len() > 1).then(|| draft(Shape::Frugal).0);
+        let prefixes = (self.options.optimize && program.graph.len() <= MAX_NODES_TO_LINK)
+            .then(|| draft(Shape::Prefixes).0)
+            .filter(|prefixes| prefixes.tally().depth < shallow.tally().depth);
+        let mut workloads = vec![
+            (Shape::Frugal, frugal),
+            (Shape::Shallow, Some(shallow)),
+            (Shape::Prefixes, prefixes),
+        ];
+        workloads.retain(|workload| workload.1.is_some());
+        (workloads, trade)
     }
 
-    fn candidates(&self, workloads: &[Option<Circuit>]) -> Vec<Candidate> {
+    fn candidates(&self, workloads: &[Workload]) -> Vec<Candidate> {
         let is_large = workloads
             .iter()
-            .flatten()
+            .flat_map(|workload| &workload.1)
             .any(|draft| draft.steps.len() > MAX_STEPS_TO_SEARCH);
         let mut candidates = Vec::new();
         for positions_per_word in self.packings() {
             for front in self.fronts(positions_per_word) {
-                for (index, workload) in workloads.iter().enumerate() {
+                for (shape, workload) in workloads {
                     let mut front = front.clone();
                     front.drafts.workload.clone_from(workload);
                     let fitted =
                         fit::smallest(&front.drafts, self.style.prime, front.lanes, self.options);
-                    candidates
-                        .extend(fitted.map(|fitted| self.candidate(front, fitted, index > 0)));
+                    candidates.extend(fitted.map(|fitted| self.candidate(front, fitted, *shape)));
                 }
                 if is_large && !candidates.is_empty() {
                     return candidates;
@@ -230,7 +251,7 @@ impl Search<'_> {
         &self,
         front: Front,
         (circuits, parameters): (Circuits, Parameters),
-        is_frugal: bool,
+        shape: Shape,
     ) -> Candidate {
         let plan = Plan {
             parameters,
@@ -263,7 +284,7 @@ impl Search<'_> {
             plan,
             estimate,
             score,
-            is_frugal,
+            shape,
         }
     }
 
@@ -304,7 +325,7 @@ impl Search<'_> {
             })
             .take_while(Parameters::has_valid_limbs)
             .map_while(|chain| fit::within(&best.front.drafts, chain, self.options))
-            .map(|fitted| self.candidate(best.front.clone(), fitted, best.is_frugal))
+            .map(|fitted| self.candidate(best.front.clone(), fitted, best.shape))
             .filter(|candidate| candidate.score < best.score)
             .min_by(|a, b| a.score.total_cmp(&b.score));
         smaller.map_or_else(|| best.plan.clone(), |candidate| candidate.plan)
@@ -367,4 +388,25 @@ fn describe_trade(trade: &[Split], chosen: usize) -> String {
         "a polynomial of the sum, in {}",
         splits.collect::<Vec<_>>().join(", or ")
     )
+}
+
+fn describe_chains(workloads: &[Workload], chosen: Shape) -> String {
+    let forms = workloads.iter().filter_map(|(shape, draft)| {
+        let name = match shape {
+            Shape::Shallow => "in a row",
+            Shape::Prefixes => "as parallel prefixes",
+            Shape::Frugal => return None,
+        };
+        let is_chosen = (*shape == Shape::Prefixes) == (chosen == Shape::Prefixes);
+        let Tally {
+            multiplications,
+            depth,
+            ..
+        } = draft.as_ref()?.tally();
+        let mark = if is_chosen { " (chosen)" } else { "" };
+        Some(format!(
+            "{multiplications} multiplications at depth {depth} {name}{mark}"
+        ))
+    });
+    forms.collect::<Vec<_>>().join(", or ")
 }

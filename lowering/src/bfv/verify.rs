@@ -59,7 +59,7 @@ pub(super) fn verify(plan: &Plan) -> Result<(), String> {
         )?;
     }
     require(
-        plan.noise_bound() <= parameters.noise_limit(),
+        plan.noise_bound(u64::MAX) <= parameters.noise_limit(),
         "a result is too noisy to decrypt",
     )
 }

@@ -31,10 +31,6 @@ pub fn parse(text: &str) -> Program {
         .unwrap_or_else(|error| panic!("{error}"))
 }
 
-pub fn built_in(name: &str) -> Program {
-    load(name, &[]).unwrap()
-}
-
 pub fn threshold(parties: usize) -> Program {
     let defines = [("n", parties), ("t", parties.div_ceil(2))];
     load(
@@ -113,10 +109,11 @@ impl Case {
                 arranged.len() as u64,
                 plan.arranged_length(pipeline.party_widths()[party], segment.length)
             );
-            let ciphertext = Some(cipher.encrypt(secret, &nonce, 5, &arranged).unwrap());
+            let counter = if cipher.is_seekable() { 5 } else { 0 };
+            let ciphertext = Some(cipher.encrypt(secret, &nonce, counter, &arranged).unwrap());
             segment.streams.push(Stream {
                 nonce,
-                counter: 5,
+                counter,
                 ciphertext,
             });
         }

@@ -4,7 +4,8 @@ use transom_ir::random::Values;
 use transom_ir::{Pipeline, Program};
 use transom_lowering::{Options, Plan};
 
-use crate::case::{Case, TOY, built_in, choice, estimate, parse, pipeline, tuned_for};
+use crate::built_in;
+use crate::case::{Case, TOY, choice, estimate, parse, pipeline, tuned_for};
 
 /// Simulates a keystream and a decryption that both end within a block.
 fn check(cipher: Program, options: &Options) -> Plan {

@@ -3,7 +3,8 @@
 use transom_ir::{Pipeline, Segment};
 use transom_lowering::{Error, Options, Plan};
 
-use crate::case::{Case, TOY, built_in, estimate, parse, pipeline, threshold, tuned_for};
+use crate::built_in;
+use crate::case::{Case, TOY, estimate, parse, pipeline, threshold, tuned_for};
 
 fn refusal(pipeline: &Pipeline) -> Error {
     Plan::lower(pipeline, &tuned_for(1)).unwrap_err()

@@ -3,7 +3,8 @@
 use transom_ir::{Pipeline, random};
 use transom_lowering::{Objective, Options, Plan};
 
-use crate::case::{Case, TOY, built_in, choice, estimate, parse, pipeline, threshold, tuned_for};
+use crate::built_in;
+use crate::case::{Case, TOY, choice, estimate, parse, pipeline, threshold, tuned_for};
 
 fn check(pipeline: &Pipeline, options: &Options, length: impl Fn(usize) -> usize) -> Plan {
     let plan = Plan::lower(pipeline, options).unwrap();
@@ -69,6 +70,25 @@ fn a_threshold_has_logarithmic_depth() {
             depth,
             "{parties} parties"
         );
+    }
+}
+
+#[test]
+fn carries_have_logarithmic_depth() {
+    let in_gates =
+        "var c = a[0] & b[0]; for i in 1..64 { c = c ^ ((a[i] ^ c) & (b[i] ^ c)); } return c;";
+    for circuit in [
+        "(secret a: u64, secret b: u64) -> u64 { return a + b; }".into(),
+        "(secret a: u64, public b: u64) -> bit { return a < b; }".into(),
+        format!("(secret a: [bit; 64], secret b: [bit; 64]) -> bit {{ {in_gates} }}"),
+    ] {
+        let workload = parse(&format!("circuit c{circuit}"));
+        let plan = check(&pipeline(None, workload), &tuned_for(1), |_| 200);
+        assert!(
+            estimate(&plan, 1).stages.workload.tally.depth <= 14,
+            "{circuit}"
+        );
+        assert!(choice(&plan, "chains of gates").ends_with("prefixes (chosen)"));
     }
 }
 

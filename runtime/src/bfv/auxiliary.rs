@@ -260,21 +260,27 @@ impl Scaler {
 }
 
 impl Target {
-    /// Limbs exceed 2^35, and so exceed all that is added to the reduced sum.
     #[inline(always)]
     fn fill(&self, tiles: &[Tile], rounded: &[u64; TILE], limb: &mut [u64; TILE]) {
         *limb = *rounded;
         for (index, tiles) in tiles.chunks(MAX_PIECES).enumerate() {
             let low = weigh(tiles, &self.weights[0][index * MAX_PIECES..]);
             let high = weigh(tiles, &self.weights[1][index * MAX_PIECES..]);
-            for (value, (&low, &high)) in limb.iter_mut().zip(low.iter().zip(&high)) {
-                let sum = u128::from(low) + (u128::from(high) << PIECE_BITS);
-                let multiple = (sum as u64).wrapping_mul(self.negated_inverse);
-                let sum = sum + u128::from(multiple) * u128::from(self.modulus);
-                let lazy = *value + (sum >> 64) as u64;
-                let lazy = lazy.min(lazy.wrapping_sub(self.modulus));
-                *value = lazy.min(lazy.wrapping_sub(self.modulus));
-            }
+            self.add(limb, &low, &high);
+        }
+    }
+
+    /// Limbs exceed 2^35, so two subtractions reduce the sum. Inlined among vector code, these wide
+    /// products would be shuffled in and out of its lanes.
+    #[inline(never)]
+    fn add(&self, limb: &mut [u64; TILE], low: &[u64; TILE], high: &[u64; TILE]) {
+        for (value, (&low, &high)) in limb.iter_mut().zip(low.iter().zip(high)) {
+            let sum = u128::from(low) + (u128::from(high) << PIECE_BITS);
+            let multiple = (sum as u64).wrapping_mul(self.negated_inverse);
+            let sum = sum + u128::from(multiple) * u128::from(self.modulus);
+            let lazy = *value + (sum >> 64) as u64;
+            let lazy = lazy.min(lazy.wrapping_sub(self.modulus));
+            *value = lazy.min(lazy.wrapping_sub(self.modulus));
         }
     }
 }

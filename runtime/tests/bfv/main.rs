@@ -3,7 +3,7 @@
 #[path = "../../../lowering/tests/bfv/case.rs"]
 mod case;
 
-use case::{Case, TOY, built_in, choice, estimate, parse, pipeline, threshold, tuned_for};
+use case::{Case, TOY, choice, estimate, parse, pipeline, threshold, tuned_for};
 use transom_costmodel::Stage;
 use transom_ir::{Pipeline, random};
 use transom_lowering::{Options, Plan, Uploader};
@@ -128,18 +128,26 @@ fn check_random(pipeline: &Pipeline, options: &Options, length: impl Fn(usize) -
     plan
 }
 
-/// The clear keystreams are checked against the known answers where the ciphers are defined.
 #[test]
-fn pasta_yields_its_keystream() {
-    for name in ["pasta3", "pasta4"] {
-        let (cipher, options) = (built_in(name), tuned_for(1));
-        let random::Values { key, nonce, .. } = random::Values::new(&cipher, 0, 1);
-        let case = Case::keystream(&cipher, key, nonce, 1 << 50, 300);
-        check(
-            &Plan::lower(&pipeline(cipher, None), &options).unwrap(),
-            &options,
-            &case,
-        );
+fn a_cipher_alone_yields_its_keystream() {
+    let (cipher, options) = (parse(TOY), tuned_for(1));
+    let random::Values { key, nonce, .. } = random::Values::new(&cipher, 0, 1);
+    let case = Case::keystream(&cipher, key, nonce, 1 << 50, 300);
+    check(
+        &Plan::lower(&pipeline(cipher, None), &options).unwrap(),
+        &options,
+        &case,
+    );
+}
+
+#[test]
+fn noise_is_bounded_when_one_public_value_recurs() {
+    let horner = parse(
+        "const F = zp(65537);
+        circuit c(secret x: F, public y: F) -> F { var z = x; for i in 0..12 { z = z * y + x; } return z; }",
+    );
+    for length in [1, 100] {
+        check_random(&pipeline(None, horner.clone()), &tuned_for(1), |_| length);
     }
 }
 

@@ -107,6 +107,11 @@ impl Builder {
 
     fn load(&mut self, array: &Value, positions: &Value) -> Result<Value> {
         let element = Self::element_type(array)?;
+        // In a region of its own, an array that the set-up knows is put together once, not each step.
+        let array = &match array.stage() {
+            Stage::Public => self.gathered(array)?,
+            _ => array.clone(),
+        };
         self.public(|builder| {
             let (table, index) = (builder.table(array)?, builder.address(positions)?);
             let Some(count) = positions.len() else {

@@ -64,6 +64,15 @@ fn ciphers_stay_short() {
 }
 
 #[test]
+fn a_step_does_not_rebuild_what_the_set_up_knows() {
+    let program = load("kreyvium", &[]).unwrap();
+    let mut run = program.public.start(&[0; 128], 0).unwrap();
+    let before = run.work();
+    run.step(&[]).unwrap();
+    assert!(run.work() - before < 50, "{}", run.work() - before);
+}
+
+#[test]
 fn constants_can_be_set_but_tests_keep_theirs() {
     let set = |name: &str, value: &str| [(name.to_owned(), value.to_owned())];
     let program = load("pasta4", &set("T", "2 ** 3")).unwrap();

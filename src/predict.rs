@@ -11,10 +11,6 @@ use crate::pipeline::last_program;
 use crate::report::{BreakEven, Costs, Direct, Noise, Parameters, Sizes};
 use crate::{Backend, Host, Pipeline, Report, defaults, inputs, packing, source, units};
 
-/// The memory of the process itself, and of each node that it has compiled.
-const PROCESS_BYTES: u64 = 12 << 20;
-const NODE_BYTES: u64 = 300;
-
 impl Pipeline {
     /// Predicts this pipeline alone, in a time that does not depend on the length.
     pub fn predict(&self, host: &Host) -> Report {
@@ -245,15 +241,13 @@ fn costs(source: &ir::Pipeline, plan: Option<&Plan>, length: u64, estimate: &Est
         upload(source, encrypted, arranged(width), plaintext)
     });
     let clear_data = clear_data(source, length, widths.iter().map(|&width| arranged(width)));
-    let nodes: usize = source.programs().map(|program| program.graph.len()).sum();
-    let process = PROCESS_BYTES + NODE_BYTES * nodes as u64;
     let bytes = Sizes {
         secret_key: estimate.bytes.secret_key,
         public_key: estimate.bytes.public_key,
         evaluation_keys: estimate.bytes.evaluation_keys,
         download: estimate.bytes.download,
         peak_memory: (estimate.bytes.peak_memory)
-            .saturating_add(process)
+            .saturating_add(process_memory(source, plan))
             .saturating_add(clear_data),
         clear_data,
         ..uploads.max_by_key(|sizes| sizes.upload).unwrap_or_default()
@@ -267,6 +261,20 @@ fn costs(source: &ir::Pipeline, plan: Option<&Plan>, length: u64, estimate: &Est
         noise,
         ..Costs::new(&estimate.stages, estimate.other, bytes)
     }
+}
+
+/// What a process holds once it has compiled: itself, the programs, and the compiler's working
+/// memory, which the allocator keeps. The rates are fitted to the library and to netlists.
+fn process_memory(source: &ir::Pipeline, plan: Option<&Plan>) -> u64 {
+    const PROCESS_BYTES: usize = 12 << 20;
+    let (node_bytes, operand_bytes) = match Backend::of(plan) {
+        Backend::Shortint => (3400, 220),
+        Backend::Boolean => (700, 170),
+        _ => (300, 0),
+    };
+    let nodes = source.programs().flat_map(|program| program.graph.iter());
+    let bytes = nodes.map(|(_, node)| node_bytes + operand_bytes * node.operands().len());
+    (PROCESS_BYTES + bytes.sum::<usize>()) as u64
 }
 
 /// The scalars that a party sends for `length` positions, if it gives `width` for each.

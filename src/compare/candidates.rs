@@ -1,5 +1,6 @@
 //! Loads each cipher once, and compiles it with the workload for each backend.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -50,28 +51,35 @@ pub(super) fn compile(
         ..options.clone()
     };
     let done = AtomicUsize::new(0);
-    Ok(pairings
-        .par_iter()
-        .with_max_len(1)
-        .partition_map(|&(source, backend)| {
-            let fits = Inputs::default().check(source, length);
-            let pipeline = fits.and_then(|()| {
-                Pipeline::lower(task, &options.moved_to(backend), source, backend, length)
-            });
-            progress
-                .advance((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / pairings.len() as f64);
-            match pipeline {
-                Ok(pipeline) => Either::Left(pipeline),
-                Err(error) => Either::Right(Infeasible {
-                    cipher: source
-                        .cipher
-                        .as_ref()
-                        .map(|cipher| cipher.signature.name.clone()),
-                    backend,
-                    reason: error.reason(),
-                }),
-            }
-        }))
+    let compile = |&(source, backend): &(&Arc<ir::Pipeline>, Backend)| {
+        let fits = Inputs::default().check(source, length);
+        let pipeline = fits.and_then(|()| {
+            Pipeline::lower(task, &options.moved_to(backend), source, backend, length)
+        });
+        progress.advance((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / pairings.len() as f64);
+        match pipeline {
+            Ok(pipeline) => Either::Left(pipeline),
+            Err(error) => Either::Right(Infeasible {
+                cipher: (source.cipher.as_ref()).map(|cipher| cipher.signature.name.clone()),
+                backend,
+                reason: error.reason(),
+            }),
+        }
+    };
+    // The largest go first, so that no thread is left alone with one at the end.
+    let mut queue: Vec<_> = pairings.iter().enumerate().collect();
+    queue.sort_by_cached_key(|(_, (source, _))| Reverse(operands(source)));
+    let compiled = queue.into_iter().par_bridge();
+    let mut compiled: Vec<_> = compiled
+        .map(|(index, pairing)| (index, compile(pairing)))
+        .collect();
+    compiled.sort_by_key(|&(index, _)| index);
+    Ok(compiled.into_par_iter().partition_map(|(_, result)| result))
+}
+
+fn operands(source: &ir::Pipeline) -> usize {
+    let nodes = source.programs().flat_map(|program| program.graph.iter());
+    nodes.map(|(_, node)| node.operands().len()).sum()
 }
 
 fn candidates(

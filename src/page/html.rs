@@ -6,7 +6,7 @@ const STYLE: &str = "\
 body{font:15px/1.5 system-ui,sans-serif;color:#1b1f24;background:#fff;max-width:1100px;margin:2em auto;padding:0 1em}\
 h1{font-size:1.4em;overflow-wrap:anywhere}h2{font-size:1.05em;margin:1.6em 0 .4em}\
 .scroll{overflow-x:auto;margin:1em 0}table{border-collapse:collapse;font-size:.93em}\
-th,td{padding:.25em .7em;text-align:left;white-space:nowrap}th{border-bottom:1px solid #1b1f24}\
+th,td{padding:.25em .7em;text-align:left;white-space:nowrap}th{border-bottom:1px solid #1b1f24;white-space:normal;vertical-align:bottom}\
 tbody tr:nth-child(even){background:#f3f5f7}.figure{text-align:right;font-variant-numeric:tabular-nums}\
 dl{display:grid;grid-template-columns:max-content 1fr;gap:.2em 1.2em}dt{color:#57606a}\
 dd{margin:0}dd,li{overflow-wrap:anywhere}figure{margin:1.5em 0}svg{max-width:100%;height:auto}";

@@ -1,5 +1,6 @@
 //! Each built-in program, compiled once: its known answers in the clear and in the simulator, and
-//! its snapshot.
+//! its snapshot. After a change to the compiler, `INSTA_UPDATE=always cargo test --test command library`
+//! stores the new snapshots for review in the diff.
 
 use serde_json::Value;
 use transom::snapshot::Snapshot;
@@ -90,4 +91,15 @@ fn thresholds_on_each_backend() {
             assert!(report.unwrap().is_correct());
         }
     }
+}
+
+#[test]
+fn a_block_mode_gives_back_its_data() {
+    let data = "000102030405060708090a0b0c0d0e0f10111213";
+    let pipeline = compile_and_snapshot("aes128_cbc", &Options::on(Backend::Boolean));
+    let mut run = RunOptions::with_inputs(Inputs::default().set("data", data).unwrap());
+    run.simulate = true;
+    let pipeline = pipeline.with_length(4 * data.len() as u64).unwrap();
+    let report = pipeline.run(&run, &Host::default(), &()).unwrap();
+    assert_eq!(report.output().unwrap().to_string(), data);
 }

@@ -151,6 +151,15 @@ fn sweep_shows_cost_against_a_constant() {
 }
 
 #[test]
+fn more_threads_help_only_as_far_as_the_schedule_allows() {
+    let object = Folder::new().json("sweep adder.txt --backend boolean -O0 --vary threads=1,3,64");
+    let seconds = |point: usize| number(&object["points"][point]["predicted"]["server"]["seconds"]);
+    // Three of the four gates are independent, and the last waits for two of them.
+    assert!((seconds(0) / seconds(1) - 2.0).abs() < 0.01);
+    assert_eq!(seconds(1), seconds(2));
+}
+
+#[test]
 fn sweep_has_the_published_filters_and_their_false_items() {
     let sweep =
         "sweep psi --parties 3 --sizing per-filter --cipher none --vary max-items=10..=1e4:x10";

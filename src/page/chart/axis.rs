@@ -50,7 +50,10 @@ impl Axis {
         Self {
             title: printable(title),
             marks: &[],
-            format: units::rounded,
+            format: |value| match value {
+                1e7.. => format!("{value:.1e}").replace(".0", ""),
+                _ => units::rounded(value),
+            },
         }
     }
 

@@ -40,7 +40,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let seconds = start.elapsed().as_secs_f64();
         let program = load(&entry.name, &[])?;
         let speed = match program.signature.cipher {
-            Some(_) => format!("{:.3}", bits_per_second(&program)? / 1e6),
+            Some(_) => format!("{:.4}", bits_per_second(&program)? / 1e6),
             None => String::new(),
         };
         println!("| `{}` | {seconds:.2} | {speed} |", entry.name);

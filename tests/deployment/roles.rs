@@ -34,6 +34,11 @@ fn shortint_with_counter_ranges_and_more_shards_than_segments() {
 }
 
 #[test]
+fn a_block_mode_with_segments_that_end_inside_a_block() {
+    intersects_in_shards("--cipher programs.tc:chained --segment-length 13", 1);
+}
+
+#[test]
 fn tgsw_into_a_shortint_workload() {
     intersects_in_shards(
         "--backend tgsw --cipher programs.tc:counting --segment-length 16",

@@ -266,11 +266,12 @@ impl Forecast<'_> {
             .rev()
             .take(self.threads);
         let making_keys = parameters.library_memory() + evaluation_keys + largest.sum::<u64>();
-        let serving =
-            sizes(Parameters::key_memory).sum::<u64>() + working_memory.max(evaluation_keys);
+        // Of the library's tables, which the server frees, the allocator hands out about half again.
+        let serving = parameters.library_memory() / 2 + working_memory.max(evaluation_keys);
+        let keys = sizes(Parameters::key_memory).sum::<u64>();
         let chunk = header
             + 2 * plan.result_count() as u64 * parameters.polynomial_bytes(plan.result_limbs());
-        let resident = parameters.ring_memory() + making_keys.max(serving);
+        let resident = parameters.ring_memory() + keys + making_keys.max(serving);
         Bytes {
             encrypted_raw: upload(self.uploads().max().unwrap_or(0), false),
             secret_key: ENVELOPE_BYTES + parameters.secret_key_bytes(),

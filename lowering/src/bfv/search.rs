@@ -13,8 +13,8 @@ use crate::{BackendPlan, Error, Objective, Options};
 /// Uploads and downloads count as time on a line of 100 Mbit/s.
 const BYTES_PER_SECOND: f64 = 12.5e6;
 
-/// A plan that needs this much memory counts as twice as slow, and twice as much as five times.
-const AFFORDABLE_MEMORY: f64 = 4e9;
+/// A plan that needs this much memory counts as twice as slow, and half as much hardly counts.
+const AFFORDABLE_MEMORY: f64 = 5e9;
 
 const POSITIONS_PER_WORD: [usize; 3] = [1, 2, 4];
 
@@ -310,7 +310,9 @@ impl Search<'_> {
         match self.options.minimize {
             // Time only breaks ties.
             Objective::Upload => upload + seconds / (1.0 + seconds),
-            Objective::Time | Objective::Bootstraps => seconds * (1.0 + memory * memory),
+            Objective::Time | Objective::Bootstraps => {
+                seconds * (1.0 + memory * memory * memory * memory)
+            }
         }
     }
 

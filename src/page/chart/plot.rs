@@ -128,7 +128,12 @@ fn write_labels(canvas: &Canvas<'_>, labels: &[((i32, i32), &str)]) -> Drawn {
             };
             taken.iter().all(clear)
         };
+        let point = (x, y);
         if let Some((left, y)) = spots.find(is_free) {
+            if y != point.1 {
+                let end = if left > x { left } else { left + width };
+                canvas.draw(&PathElement::new([point, (end, y)], INK.mix(0.5)))?;
+            }
             match left > x {
                 true => write(canvas, text, (left, y), HPos::Left)?,
                 false => write(canvas, text, (left + width, y), HPos::Right)?,

@@ -11,18 +11,18 @@ use crate::{Check, Result, Transom, error, number};
 const PIPELINES: [&str; 14] = [
     "threshold --backend boolean -D n=20 -D t=10 --length 5",
     "threshold_sop --backend boolean -O0 -D n=5 -D t=3 --length 12",
-    "examples/circuits/comparison.tc --backend boolean",
+    "examples/circuits/comparison.tc --backend boolean -D bits=64",
     "trivium --backend shortint --length 128",
     "threshold --backend shortint -D n=9 -D t=5 --length 600",
     "threshold --backend shortint -D n=20 -D t=10 --length 20 --precision 1 --threads 1",
-    "examples/circuits/maximum.tc --backend shortint --length 3",
+    "examples/circuits/maximum.tc --backend shortint --length 15",
     "filip_1216 --backend tgsw --length 256",
     "filip_1280 --backend tgsw --length 256",
     "threshold --backend tgsw --cipher filip_1280 --length 64",
     "pasta4 --backend bfv --length 4096",
     "hera5 --backend bfv --length 4096",
-    "masta4 --backend bfv --length 4096",
-    "threshold --backend bfv -D n=12 -D t=6 --length 4e5",
+    "masta4 --backend bfv --length 5e4",
+    "threshold --backend bfv -D n=12 -D t=6 --length 1e6",
 ];
 
 const STAGES: [&str; 3] = ["setup", "stream", "workload"];

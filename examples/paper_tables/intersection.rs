@@ -92,7 +92,8 @@ pub fn threshold(host: &Host) -> Result<()> {
         (3, 2, "5", "3"),
         (10, 5, "1,259", "11"),
         (12, 6, "5,543", "13"),
-        (20, 10, "1,847,559", "22"),
+        // The thesis ran no more than 12 parties on BFV.
+        (20, 10, "1,847,559", ""),
     ] {
         let cells = |backend, figure: fn(&Costs) -> u64| {
             let options = Options::on(backend).define("n", n).define("t", t);
@@ -106,7 +107,10 @@ pub fn threshold(host: &Host) -> Result<()> {
             gates,
             &cells(Backend::Boolean, |costs| costs.server.bootstraps),
             depth,
-            &cells(Backend::Bfv, |costs| costs.server.depth),
+            &match depth {
+                "" => " | ".into(),
+                _ => cells(Backend::Bfv, |costs| costs.server.depth),
+            },
         ]);
     }
     Ok(())

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::Program;
 
 /// With fewer moves than this for each XOR, a walk finds too little to be worth starting.
-const FEWEST_MOVES_FOR_EACH_XOR: u64 = 16;
+const FEWEST_MOVES_FOR_EACH_XOR: u64 = 200;
 /// One in this many moves that lengthen the program is kept, in all but the end of the walk.
 const CLIMB_ODDS: u32 = 2000;
 /// A longer search for a cycle is given up, and the move with it.

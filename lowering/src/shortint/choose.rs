@@ -24,6 +24,12 @@ const NOISE_LIMITS: [f64; 3] = [16384.0, 640.0, 200.0];
 /// several results.
 const STATE_LIMITS: [f64; 2] = [1.0, 4.0];
 
+/// In nodes. Each mapping of a program this large takes a second or so, so fewer are tried.
+const LARGE: usize = 4000;
+
+/// A large program that more slots have slowed by this factor does not get still more.
+const HOPELESS: f64 = 1.1;
+
 /// Steps of cover search for each slot count.
 const EFFORT_FOR_TIME: u64 = 6_000_000;
 const EFFORT_FOR_BOOTSTRAPS: u64 = 150_000_000;
@@ -89,6 +95,8 @@ struct Request<'a> {
     /// A given parameter set, and the slots that it was made for.
     fixed: Option<(Parameters, u32)>,
     slot_counts: Vec<u32>,
+    /// Whether combinations that seldom win are left out.
+    is_hurried: bool,
     input_deviation: f64,
     outside_inputs: bool,
 }
@@ -130,6 +138,9 @@ impl<'a> Request<'a> {
                 "this parameter set has too little noise for 128-bit security".into(),
             ));
         }
+        let programs = cipher.iter().chain(&workload);
+        let nodes: usize = programs.map(|program| program.graph.len()).sum();
+        let is_hurried = nodes >= LARGE && options.minimize != Objective::Bootstraps;
         let precisions = match (options.precision, fixed) {
             (Some(0 | 6..), _) => {
                 return Err(Error::Unsupported(format!(
@@ -140,18 +151,8 @@ impl<'a> Request<'a> {
             (precision, Some((_, slots))) => 1..=precision.unwrap_or(4).min(slots.ilog2() - 1),
             (Some(precision), None) => precision..=precision,
             // 32 slots cost half as much again as 16, which only wide functions make up for.
-            (None, None) => {
-                let nodes: usize = cipher
-                    .iter()
-                    .chain(&workload)
-                    .map(|program| program.graph.len())
-                    .sum();
-                1..=if nodes < 4000 || options.minimize == Objective::Bootstraps {
-                    4
-                } else {
-                    3
-                }
-            }
+            (None, None) if is_hurried => 1..=3,
+            (None, None) => 1..=4,
         };
         let slot_counts = precisions.map(|precision| 2 << precision).collect();
         Ok(Self {
@@ -160,6 +161,7 @@ impl<'a> Request<'a> {
             options,
             fixed,
             slot_counts,
+            is_hurried,
             input_deviation: FRESH_DEVIATION,
             outside_inputs: false,
         })
@@ -172,12 +174,18 @@ impl<'a> Request<'a> {
         };
         let mut best: Option<Priced> = None;
         for &slots in &self.slot_counts {
+            let mut fastest = f64::INFINITY;
             for mappings in self.mappings(slots) {
                 for priced in self.plans(&mappings, slots) {
+                    fastest = fastest.min(priced.seconds);
                     best = best
                         .filter(|best| rank(best) <= rank(&priced))
                         .or(Some(priced));
                 }
+            }
+            let is_beaten = |best: &Priced| fastest > HOPELESS * best.seconds;
+            if self.is_hurried && best.as_ref().is_some_and(is_beaten) {
+                break;
             }
         }
         best.map(|priced| priced.plan).ok_or_else(|| {
@@ -215,7 +223,10 @@ impl<'a> Request<'a> {
         // A cipher saves at most one rotation a bit by stopping at q/2.
         let half_may_pay = half.1.rotations()
             < unit.1.rotations() + workload.signature.secret_scalars(Phase::Step);
-        let joins = [Some(unit), half_may_pay.then_some(half)]
+        // For a large cipher, that one rotation is too little to be worth a second mapping.
+        let is_settled =
+            half_may_pay && self.is_hurried && self.fixed.is_none() && cipher.graph.len() >= LARGE;
+        let joins = [(!is_settled).then_some(unit), half_may_pay.then_some(half)]
             .into_iter()
             .flatten();
         joins

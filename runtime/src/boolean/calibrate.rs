@@ -12,7 +12,8 @@ use super::keys::{self, ServerKeys};
 use super::upload;
 use crate::{Error, Randomness};
 
-const GATES: usize = 48;
+const WAVES: usize = 16;
+const GATES: usize = 64;
 const NEGATIONS: usize = 4096;
 const PACKED_BY_EACH_THREAD: usize = 32;
 
@@ -22,11 +23,11 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
     (result, start.elapsed().as_secs_f64())
 }
 
-/// The seconds of one call, while every thread makes the same calls.
+/// The seconds of one call, in waves that each wait for the slowest thread, as those of a run do.
 fn on_every_thread<T>(calls: usize, call: impl Fn() -> T + Sync) -> f64 {
     let repeat = |calls| rayon::broadcast(|_| (0..calls).for_each(|_| drop(black_box(call()))));
     repeat(1);
-    timed(|| repeat(calls)).1 / calls as f64
+    timed(|| (0..WAVES).for_each(|_| drop(repeat(calls / WAVES)))).1 / calls as f64
 }
 
 pub(crate) fn calibrate() -> Result<Costs, Error> {

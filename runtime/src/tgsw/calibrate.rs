@@ -17,11 +17,12 @@ const KEY_BITS: usize = 4096;
 const STAGES: u32 = 8;
 const CHAIN: usize = 64;
 
-/// The seconds of one call, as the median of a few rounds of `calls` on each thread.
+/// The mean seconds of one call, over a few rounds of `calls` on each thread. A run is long enough
+/// to meet its share of short stalls, which a median of such short rounds would leave out.
 fn seconds<T>(calls: usize, work: impl Fn(usize) -> T + Sync) -> f64 {
-    const ROUNDS: usize = 5;
+    const ROUNDS: usize = 8;
     let threads = rayon::current_num_threads();
-    let mut rounds: [f64; ROUNDS] = std::array::from_fn(|round| {
+    let rounds: [f64; ROUNDS] = std::array::from_fn(|round| {
         let start = Instant::now();
         rayon::broadcast(|thread| {
             let first = (round * threads + thread.index()) * calls;
@@ -29,8 +30,7 @@ fn seconds<T>(calls: usize, work: impl Fn(usize) -> T + Sync) -> f64 {
         });
         start.elapsed().as_secs_f64() / calls as f64
     });
-    rounds.sort_by(f64::total_cmp);
-    rounds[ROUNDS / 2]
+    rounds.iter().sum::<f64>() / ROUNDS as f64
 }
 
 fn gadget(levels: u32, precision: u32) -> Gadget {

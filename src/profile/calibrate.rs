@@ -13,7 +13,7 @@ use crate::{Backend, Host, Progress, Result, defaults, inputs, source};
 const PASSES: [bool; 5] = [true, false, true, true, false];
 
 /// No pass begins that would end after this.
-const BUDGET: Duration = Duration::from_secs(100);
+const BUDGET: Duration = Duration::from_secs(150);
 
 impl Profile {
     /// Measures every backend on this machine, which should be otherwise idle.

@@ -101,6 +101,18 @@ impl Pipeline {
         })
     }
 
+    /// The same length, with the plan that suits another.
+    pub(crate) fn tuned_for(&self, length: u64) -> Result<Self> {
+        let tuned = Self::lower(
+            &self.task,
+            &self.options,
+            &self.source,
+            self.backend(),
+            length,
+        )?;
+        tuned.with_length(self.length)
+    }
+
     /// Positions of the circuit or, without one, bits or field elements of keystream.
     pub fn length(&self) -> u64 {
         self.length

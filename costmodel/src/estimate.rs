@@ -57,6 +57,8 @@ pub struct Bytes {
     pub download: u64,
     /// The backend's share of the peak of a process that plays every role.
     pub peak_memory: u64,
+    /// The part of that peak which a process saves if it only evaluates.
+    pub client_memory: u64,
 }
 
 /// The size of the error in a result as it is decrypted, as a binary logarithm.

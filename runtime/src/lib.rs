@@ -14,10 +14,12 @@ mod meter;
 mod randomness;
 mod scheme;
 mod shortint;
+mod stopwatch;
 mod tgsw;
 
-pub use calibrate::calibrate;
+pub use calibrate::Rig;
 pub use error::Error;
 pub use meter::Meter;
 pub use randomness::Randomness;
 pub use scheme::{Decrypted, Keys, ResultSink, Scheme, Server, scheme};
+pub use stopwatch::Stopwatch;

@@ -85,6 +85,10 @@ pub struct Keygen {
     /// Positions in a segment, the unit of checkpoints and shards [default: from the cost model]
     #[arg(long, value_name = "N", value_parser = units::parse_count)]
     segment_length: Option<u64>,
+    /// The memory that `eval` may take, such as 4GB. A long job with a cipher on bfv is faster
+    /// with more [default: what the shortest job takes]
+    #[arg(long, value_name = "SIZE", value_parser = units::parse_bytes)]
+    max_memory: Option<u64>,
     /// Replace an existing job and secret key
     #[arg(long)]
     force: bool,
@@ -108,6 +112,7 @@ impl Keygen {
         let mut keygen = job::Keygen::new(&self.output, &self.secret);
         keygen.items = self.items.unwrap_or_default();
         keygen.segment_length = self.segment_length;
+        keygen.max_memory = self.max_memory;
         keygen.inputs = self.inputs.inputs()?;
         keygen.overwrite = self.force;
         keygen.check_places(&[task.files(&options), self.host.files()].concat())?;

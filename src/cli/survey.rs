@@ -1,6 +1,7 @@
 //! `calibrate`, `compare` and `sweep`: the subcommands that survey costs.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, value_parser};
 use serde_json::json;
@@ -21,6 +22,10 @@ pub struct Calibrate {
     /// Threads to keep busy meanwhile [default: all cores]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
+    /// How long to measure. A machine of steady speed needs less than the default
+    #[arg(long, value_name = "N", default_value_t = Profile::CALIBRATION.as_secs())]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    seconds: u64,
 }
 
 impl Calibrate {
@@ -31,8 +36,9 @@ impl Calibrate {
             .try_fold(Host::default(), Host::with_threads)?;
         let path = self.profile.map_or_else(prepare_cache, Ok)?;
         let destination = Destination::new(&path, &[])?;
-        console.note("this takes one to two minutes, and the machine should be otherwise idle");
-        let profile = Profile::calibrate(&host, console.progress())?;
+        console.note("the machine should be otherwise idle meanwhile");
+        let duration = Duration::from_secs(self.seconds);
+        let profile = Profile::calibrate(&host, duration, console.progress())?;
         profile.save(&destination)?;
         let (file, provenance) = (path.display().to_string(), profile.provenance());
         console.result(

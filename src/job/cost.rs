@@ -121,7 +121,7 @@ impl Description {
             upload: self.upload_bytes(&one, host),
             evaluation_keys: file::size(1, one.bytes.evaluation_keys),
             download: file::size(segments.end - segments.start, download as u64),
-            peak_memory: one.bytes.peak_memory.saturating_add(self.segment_memory()),
+            peak_memory: self.server_memory(host),
         };
         Prediction {
             parameters: Security {
@@ -134,6 +134,12 @@ impl Description {
             },
             predicted: Cost::new(self.stages(self.segments().lengths(segments), host), bytes),
         }
+    }
+
+    /// The peak of `eval`, which holds one segment at a time.
+    pub fn server_memory(&self, host: &Host) -> u64 {
+        let bytes = self.estimate(self.segments().segment_length, host).bytes;
+        (bytes.peak_memory - bytes.client_memory).saturating_add(self.segment_memory())
     }
 
     /// The process itself, and one segment's scalars.

@@ -11,6 +11,7 @@ use super::description::{BLOOM_HASH, Description, Psi, Terms, Workload, hex_dige
 use super::file::{Kind, Writer, check_output};
 use super::folder::{DESCRIPTION, EVALUATION_KEYS, PUBLIC_KEY, refuse_inside, refuse_secrets_in};
 use super::segments::{Segments, default_length};
+use super::tuning::tune;
 use super::{Job, Prediction};
 use crate::inputs::info;
 use crate::pipeline::last_program;
@@ -32,6 +33,9 @@ pub struct Keygen {
     pub items: ItemKind,
     /// Positions in each segment. By default the cost model chooses.
     pub segment_length: Option<u64>,
+    /// The bytes that the evaluation may take. A cipher on `bfv` gets the fastest layout within
+    /// them, and without a limit the one for the shortest input, whatever the job's length.
+    pub max_memory: Option<u64>,
     /// Any of a circuit's public inputs, and the cipher's first counter.
     pub inputs: Inputs,
     /// Whether an existing job and secret key may be replaced.
@@ -46,6 +50,7 @@ impl Keygen {
             secret: secret.into(),
             items: ItemKind::default(),
             segment_length: None,
+            max_memory: None,
             inputs: Inputs::default(),
             overwrite: false,
         }
@@ -104,7 +109,10 @@ impl Job {
         progress: &dyn Progress,
     ) -> Result<Self> {
         keygen.check_places(&[pipeline.files(), keygen.inputs.files()].concat())?;
-        let mut description = describe(pipeline, keygen, random.next_u64())?;
+        let seed = random.next_u64();
+        let (pipeline, mut description) = tune(pipeline, keygen, host, |tuned| {
+            describe(tuned, keygen, seed)
+        })?;
         description
             .cipher
             .iter()
@@ -115,7 +123,7 @@ impl Job {
         announce(&prediction, host, progress);
         let estimate = description.estimate(1, host);
         host.require_memory(estimate.bytes.peak_memory)?;
-        rehearse(pipeline, host, progress)?;
+        rehearse(&pipeline, host, progress)?;
         progress.step("making keys", estimate.other.key_generation);
         let keys = generate_keys(&description, random, host)?;
 

@@ -49,6 +49,7 @@ mod output;
 mod result;
 mod segments;
 mod slurm;
+mod tuning;
 mod upload;
 mod workspace;
 

@@ -1,51 +1,52 @@
-//! Measures a profile in several passes, so that one disturbance does not end up in it.
+//! Measures a profile in many short rounds, so that every price meets the same disturbances.
 
 use std::time::{Duration, Instant};
 
 use transom_costmodel::Machine;
-use transom_ir::Phase;
-use transom_runtime::Randomness;
+use transom_ir::{Phase, Program};
+use transom_runtime::{Randomness, Rig, Stopwatch};
 
-use super::{Costs, Profile, figures, this_cpu};
+use super::{Costs, Profile, this_cpu};
 use crate::{Backend, Host, Progress, Result, defaults, inputs, source};
 
-/// Whether each pass keeps all threads busy, or only one.
-const PASSES: [bool; 5] = [true, false, true, true, false];
-
-/// No pass begins that would end after this.
-const BUDGET: Duration = Duration::from_secs(150);
+/// Of so many rounds, one has a single thread. The others keep all busy.
+const ROUNDS_IN_A_CYCLE: usize = 3;
 
 impl Profile {
-    /// Measures every backend on this machine, which should be otherwise idle.
-    pub fn calibrate(host: &Host, progress: &dyn Progress) -> Result<Self> {
-        let one_thread = host.clone().with_threads(1)?;
-        let passes = PASSES.into_iter().filter(|&busy| busy || host.threads > 1);
-        let passes: Vec<_> = passes.collect();
-        let (mut busy, mut alone) = (Vec::new(), Vec::new());
-        progress.step("measuring every backend", 0.0);
+    /// How long `transom calibrate` takes, unless it is told otherwise.
+    pub const CALIBRATION: Duration = Duration::from_secs(120);
+
+    /// Measures every backend on this machine, which should be otherwise idle. It takes about
+    /// `duration`, but times every operation at least once. The more the machine's speed varies,
+    /// the longer it should be watched.
+    pub fn calibrate(host: &Host, duration: Duration, progress: &dyn Progress) -> Result<Self> {
+        progress.step("measuring every backend", duration.as_secs_f64());
         let start = Instant::now();
-        for (done, &is_busy) in (1..).zip(&passes) {
-            match is_busy {
-                true => busy.push(measure(host)?),
-                false => alone.push(measure(&one_thread)?),
+        let usual = Backend::ENCRYPTED.map(defaults::usual_cipher);
+        let ciphers = usual.iter().flatten().map(|name| source::load(name, &[]));
+        let ciphers = ciphers.collect::<Result<Vec<_>>>()?;
+        let rig = host.install(|| Ok(Rig::new()?))?;
+        let one_thread = host.clone().with_threads(1)?;
+        let [mut busy_watch, mut alone_watch] = [(); 2].map(|()| Stopwatch::default());
+        let mut busy = measure(&rig, &ciphers, host, &mut busy_watch)?;
+        let mut alone = None;
+        for round in 1.. {
+            if round % ROUNDS_IN_A_CYCLE == 1 && host.threads > 1 {
+                alone = Some(measure(&rig, &ciphers, &one_thread, &mut alone_watch)?);
+            } else {
+                busy = measure(&rig, &ciphers, host, &mut busy_watch)?;
             }
-            let each = start.elapsed() / done;
-            let affordable = BUDGET
-                .div_duration_f64(each)
-                .floor()
-                .min(passes.len() as f64);
-            if f64::from(done) >= affordable {
+            if start.elapsed() >= duration {
                 break;
             }
-            progress.advance(f64::from(done) / affordable);
+            progress.advance(start.elapsed().div_duration_f64(duration));
         }
-        let median = |passes: &[Costs]| figures::combine(&Vec::from_iter(passes), figures::median);
-        let typical = median(&busy).unwrap_or_else(|| busy.swap_remove(0));
-        Ok(Self::new(typical, median(&alone)))
+        Ok(Self::new(busy, alone))
     }
 }
 
-fn measure(host: &Host) -> Result<Costs> {
+/// The costs after one more round.
+fn measure(rig: &Rig, ciphers: &[Program], host: &Host, watch: &mut Stopwatch) -> Result<Costs> {
     let build = if cfg!(debug_assertions) {
         "debug"
     } else {
@@ -57,23 +58,19 @@ fn measure(host: &Host) -> Result<Costs> {
         build: format!("transom {} {build}", env!("CARGO_PKG_VERSION")),
     };
     host.install(|| {
-        let mut costs = transom_runtime::calibrate(machine, |_| {})?;
-        costs.public_work = time_public_work()?.unwrap_or(costs.public_work);
+        let mut costs = rig.measure(machine, watch);
+        costs.public_work = watch.record(time_public_work(ciphers)?);
         Ok(costs)
     })
 }
 
-/// Seconds for a unit of work, over the public programs of the backends' usual ciphers.
-fn time_public_work() -> Result<Option<f64>> {
+/// Seconds for a unit of work, over the public programs of these ciphers.
+fn time_public_work(ciphers: &[Program]) -> Result<f64> {
     const STEPS: usize = 1000;
-    const SAMPLE: Duration = Duration::from_millis(400);
+    const SAMPLE: Duration = Duration::from_millis(20);
     let (mut seconds, mut work) = (0.0, 0);
-    for name in Backend::ENCRYPTED
-        .into_iter()
-        .filter_map(defaults::usual_cipher)
-    {
-        let cipher = source::load(name, &[])?;
-        let nonce = inputs::draw_nonce(&cipher, 0, &mut Randomness::from_seed(0))?;
+    for cipher in ciphers {
+        let nonce = inputs::draw_nonce(cipher, 0, &mut Randomness::from_seed(0))?;
         let block = vec![0; cipher.signature.public_scalars(Phase::Step)];
         let start = Instant::now();
         let mut run = cipher.public.start(&nonce, 0)?;
@@ -83,5 +80,5 @@ fn time_public_work() -> Result<Option<f64>> {
         seconds += start.elapsed().as_secs_f64();
         work += run.work();
     }
-    Ok((work > 0).then(|| seconds / work as f64))
+    Ok(seconds / work.max(1) as f64)
 }

@@ -46,11 +46,6 @@ fn combined(first: &Value, others: &[&Value], merge: &dyn Fn(&mut [f64]) -> f64)
     }
 }
 
-pub(super) fn median(times: &mut [f64]) -> f64 {
-    times.sort_by(f64::total_cmp);
-    f64::midpoint(times[(times.len() - 1) / 2], times[times.len() / 2])
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -58,12 +53,6 @@ mod tests {
 
     fn slowed(factor: f64) -> Costs {
         combine(&[&Costs::reference()], |times| factor * times[0]).unwrap()
-    }
-
-    #[test]
-    fn one_disturbed_pass_changes_nothing() {
-        let passes = [&slowed(4.0), &slowed(0.5), &Costs::reference()];
-        assert_eq!(combine(&passes, median), Some(Costs::reference()));
     }
 
     #[test]

@@ -104,20 +104,25 @@ impl PublicProgram {
         Ok(PublicRun { setup, ..run })
     }
 
-    /// The [work](PublicRun::work) of the set-up and of the first step, on inputs of zeros.
+    /// The [work](PublicRun::work) of the set-up and of the first step, on inputs of zeros or,
+    /// where the program refuses those, of ones.
     pub fn sampled_work(&self) -> [u64; 2] {
-        let zeros = |routine: &Routine| {
-            let lengths = routine.inputs.iter().map(|input| input.length as usize);
-            vec![0; lengths.sum()]
+        let sample = |scalar: u64| {
+            let inputs = |routine: &Routine| {
+                let lengths = routine.inputs.iter().map(|input| input.length as usize);
+                vec![scalar; lengths.sum()]
+            };
+            let first = self.code.counter.as_ref().map_or(0, |range| range.first);
+            let mut run = self.start(&inputs(&self.code.setup), first).ok()?;
+            let setup = run.work();
+            let step = run.step(&inputs(&self.code.step)).ok();
+            Some((setup, step.map(|_| run.work() - setup)))
         };
         *self.sampled_work.get_or_init(|| {
-            let first = self.code.counter.as_ref().map_or(0, |range| range.first);
-            let Ok(mut run) = self.start(&zeros(&self.code.setup), first) else {
-                return [0, 0];
-            };
-            let setup = run.work();
-            let step = run.step(&zeros(&self.code.step));
-            [setup, step.map_or(0, |_| run.work() - setup)]
+            let zeros = sample(0);
+            let whole = zeros.filter(|(_, step)| step.is_some());
+            let (setup, step) = whole.or_else(|| sample(1)).or(zeros).unwrap_or_default();
+            [setup, step.unwrap_or(0)]
         })
     }
 

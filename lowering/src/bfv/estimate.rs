@@ -267,11 +267,12 @@ impl Forecast<'_> {
             .take(self.threads);
         let making_keys = parameters.library_memory() + evaluation_keys + largest.sum::<u64>();
         // Of the library's tables, which the server frees, the allocator hands out about half again.
-        let serving = parameters.library_memory() / 2 + working_memory.max(evaluation_keys);
+        let serving = working_memory.max(evaluation_keys);
+        let all_roles = making_keys.max(parameters.library_memory() / 2 + serving);
         let keys = sizes(Parameters::key_memory).sum::<u64>();
         let chunk = header
             + 2 * plan.result_count() as u64 * parameters.polynomial_bytes(plan.result_limbs());
-        let resident = parameters.ring_memory() + keys + making_keys.max(serving);
+        let resident = parameters.ring_memory() + keys + all_roles;
         Bytes {
             encrypted_raw: upload(self.uploads().max().unwrap_or(0), false),
             secret_key: ENVELOPE_BYTES + parameters.secret_key_bytes(),
@@ -282,6 +283,7 @@ impl Forecast<'_> {
                 .iter()
                 .copied()
                 .fold(resident, u64::saturating_add),
+            client_memory: all_roles - serving,
             encrypted,
         }
     }

@@ -82,21 +82,9 @@ pub(super) struct Source {
 
 impl Source {
     pub fn new(program: &Program) -> Self {
-        let signature = &program.signature;
-        let counter = signature
-            .cipher
-            .as_ref()
-            .map_or(0, |cipher| cipher.counter_start);
-        let sample = |scalar: u64| {
-            let inputs = |phase| vec![scalar; signature.public_scalars(phase)];
-            let mut run = program.public.start(&inputs(Phase::Setup), counter).ok()?;
-            let setup = run.work();
-            run.step(&inputs(Phase::Step)).ok()?;
-            Some((setup, run.work() - setup))
-        };
-        let (setup_work, step_work) = sample(0).or_else(|| sample(1)).unwrap_or_default();
+        let [setup_work, step_work] = program.public.sampled_work();
         Self {
-            signature: signature.clone(),
+            signature: program.signature.clone(),
             public: Arc::clone(&program.public),
             setup_work,
             step_work,

@@ -98,6 +98,7 @@ fn bytes(plan: &Plan, length: u64, live_ciphertexts: u64) -> Bytes {
             .copied()
             .chain(held)
             .fold(server, u64::saturating_add),
+        client_memory: 0,
         encrypted,
     }
 }

@@ -188,6 +188,14 @@ impl<'a> Request<'a> {
                 break;
             }
         }
+        if best.is_none() && self.is_hurried {
+            let thorough = Self {
+                is_hurried: false,
+                slot_counts: self.slot_counts.clone(),
+                ..*self
+            };
+            return thorough.choose();
+        }
         best.map(|priced| priced.plan).ok_or_else(|| {
             let (bound, subject) = (self.options.log2_failure, if self.fixed.is_some() { "the given parameter set cannot" } else { "no secure parameters" });
             Error::Infeasible(format!("{subject} keep a bootstrap's failure probability within 2^{bound}; lower the precision or loosen the bound"))

@@ -98,6 +98,7 @@ fn bytes(plan: &Plan, scenario: Scenario, live_ciphertexts: u64) -> Bytes {
             .fold(evaluation_keys + running.max(loading), |sum, &bytes| {
                 sum.saturating_add(bytes)
             }),
+        client_memory: 0,
         encrypted,
     }
 }

@@ -27,7 +27,7 @@ use transom_lowering::bfv::Plan;
 use transom_lowering::{BackendPlan, Uploader};
 use zeroize::Zeroizing;
 
-pub(crate) use self::calibrate::calibrate;
+pub(crate) use self::calibrate::Rig;
 use self::library::Library;
 use self::ring::Ring;
 use self::secret::Secret;

@@ -11,7 +11,7 @@ use transom_lowering::Uploader;
 use transom_lowering::boolean::Plan;
 
 use crate::{Decrypted, Error, Keys, Meter, Randomness, ResultSink, Scheme, Server};
-pub(crate) use calibrate::calibrate;
+pub(crate) use calibrate::Rig;
 use download::Packer;
 use gates::Gates;
 use keys::ServerKeys;

@@ -16,7 +16,7 @@ use transom_lowering::Uploader;
 use transom_lowering::shortint::Plan;
 
 pub(crate) use bootstrap::Bootstrapper;
-pub(crate) use calibrate::calibrate;
+pub(crate) use calibrate::Rig;
 pub(crate) use engine::{Ciphertext, ShortintEngine};
 pub(crate) use keys::SecretKey;
 pub(crate) use server::ShortintServer;

@@ -1,7 +1,6 @@
 //! Times the backend's operations with every thread busy.
 
-use std::hint::black_box;
-use std::time::Instant;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use transom_costmodel::tgsw::{Costs, DEGREE, Gadget, Parameters, PerLevel};
@@ -9,29 +8,17 @@ use transom_lowering::tgsw::{Algebra, Pick};
 
 use super::encryption::{Encrypt, SecretKey};
 use super::gates::{Encoding, Gates, Selectors};
+use super::ring::Glwe;
 use super::switching::{Counter, EvaluationKeys};
-use crate::{Error, Randomness};
+use crate::Randomness;
+use crate::stopwatch::{Stopwatch, timed};
 
 /// Their selectors take 268 MB, which no cache holds.
-const KEY_BITS: usize = 4096;
+const MANY_BITS: usize = 4096;
+const FEW_BITS: usize = 32;
 const STAGES: u32 = 8;
-const CHAIN: usize = 64;
-
-/// The mean seconds of one call, over a few rounds of `calls` on each thread. A run is long enough
-/// to meet its share of short stalls, which a median of such short rounds would leave out.
-fn seconds<T>(calls: usize, work: impl Fn(usize) -> T + Sync) -> f64 {
-    const ROUNDS: usize = 8;
-    let threads = rayon::current_num_threads();
-    let rounds: [f64; ROUNDS] = std::array::from_fn(|round| {
-        let start = Instant::now();
-        rayon::broadcast(|thread| {
-            let first = (round * threads + thread.index()) * calls;
-            (first..first + calls).for_each(|call| drop(black_box(work(call))));
-        });
-        start.elapsed().as_secs_f64() / calls as f64
-    });
-    rounds.iter().sum::<f64>() / ROUNDS as f64
-}
+const CHAIN: usize = 256;
+const SWITCH_LEVELS: [u32; 2] = [4, 11];
 
 fn gadget(levels: u32, precision: u32) -> Gadget {
     let base_log = precision / levels;
@@ -50,15 +37,16 @@ fn evaluation_keys(secret: &SecretKey, levels: u32, randomness: &mut Randomness)
     EvaluationKeys::read(&bytes, &parameters)
 }
 
-/// The selectors of zero bits, and how many there are.
-struct Bench<'a> {
-    keys: &'a EvaluationKeys,
+/// The selectors of some zero bits.
+struct Key {
     selectors: Selectors,
+    blind: Glwe,
     bits: usize,
+    picked: AtomicUsize,
 }
 
-impl<'a> Bench<'a> {
-    fn new(keys: &'a EvaluationKeys, levels: u32, bits: usize) -> Self {
+impl Key {
+    fn new(keys: &EvaluationKeys, levels: u32, bits: usize) -> Self {
         let group = 1 << STAGES;
         let rows = (0..bits.div_ceil(group))
             .into_par_iter()
@@ -66,36 +54,41 @@ impl<'a> Bench<'a> {
                 let upload = vec![keys.blind.clone(); levels as usize];
                 keys.expand(upload, STAGES, group.min(bits), &Counter::default())
             });
-        let selectors = Selectors::new(gadget(levels, 18), rows.collect(), 1);
         Self {
-            keys,
-            selectors,
+            selectors: Selectors::new(gadget(levels, 18), rows.collect(), 1),
+            blind: keys.blind.clone(),
             bits,
+            picked: AtomicUsize::new(0),
         }
     }
 
     /// The seconds for each pick, when `work` is given [`CHAIN`] scattered ones.
-    fn time<T>(&self, calls: usize, work: impl Fn(&mut Gates<'_>, &[Pick]) -> T + Sync) -> f64 {
-        let chain = |call: usize| {
+    fn time<T>(
+        &self,
+        watch: &mut Stopwatch,
+        work: impl Fn(&mut Gates<'_>, &[Pick]) -> T + Sync,
+    ) -> f64 {
+        let chain = || {
+            let first = self.picked.fetch_add(CHAIN, Ordering::Relaxed);
             let picks: [_; CHAIN] = std::array::from_fn(|index| Pick {
-                secret: Some(((call * CHAIN + index) * 2_654_435_761 % self.bits) as u32),
+                secret: Some(((first + index).wrapping_mul(2_654_435_761) % self.bits) as u32),
                 negated: false,
             });
             let mut gates = Gates {
                 selectors: &self.selectors,
                 position: 0,
                 encoding: Encoding::at_scale(1),
-                blind: &self.keys.blind,
+                blind: &self.blind,
                 rotation: 0,
                 counter: &Counter::default(),
             };
             work(&mut gates, &picks)
         };
-        seconds(calls, chain) / CHAIN as f64
+        watch.in_a_queue(chain) / CHAIN as f64
     }
 
-    fn product(&self) -> f64 {
-        self.time(25, |gates, picks| {
+    fn time_product(&self, watch: &mut Stopwatch) -> f64 {
+        self.time(watch, |gates, picks| {
             let (start, zero) = (gates.constant(true), gates.constant(false));
             let step = |value, &pick| gates.mux(pick, &value, &zero);
             picks.iter().fold(start, step)
@@ -103,45 +96,60 @@ impl<'a> Bench<'a> {
     }
 }
 
-pub(crate) fn calibrate() -> Result<Costs, Error> {
-    let mut randomness = Randomness::from_system();
-    let secret = SecretKey::generate(&mut randomness);
-    let [(few, keys), (many, _)] = [4, 11].map(|levels| {
-        let keys = evaluation_keys(&secret, levels, &mut randomness);
-        let split = |call: usize| {
-            keys.split(
-                &mut keys.blind.clone(),
-                call as u32 / 4 % 3,
-                &Counter::default(),
-            )
-        };
-        ((levels, seconds(300, split)), keys)
-    });
-    let switch = PerLevel::through(few, many);
+pub(crate) struct Rig {
+    secret: SecretKey,
+    /// With each of [`SWITCH_LEVELS`].
+    switches: [EvaluationKeys; 2],
+    large: Key,
+    /// With one level and with two.
+    small: [Key; 2],
+    /// One thread's seconds for each bit of the large key.
+    expansion: f64,
+}
 
-    let start = Instant::now();
-    let large = Bench::new(&keys, 1, KEY_BITS);
-    let threads = rayon::current_num_threads() as f64;
-    let each_bit = start.elapsed().as_secs_f64() * threads / KEY_BITS as f64;
+impl Rig {
+    pub fn new() -> Self {
+        let mut randomness = Randomness::from_system();
+        let secret = SecretKey::generate(&mut randomness);
+        let switches =
+            SWITCH_LEVELS.map(|levels| evaluation_keys(&secret, levels, &mut randomness));
+        let (large, seconds) = timed(|| Key::new(&switches[0], 1, MANY_BITS));
+        Self {
+            large,
+            small: [1, 2].map(|levels| Key::new(&switches[0], levels, FEW_BITS)),
+            expansion: seconds * rayon::current_num_threads() as f64 / MANY_BITS as f64,
+            secret,
+            switches,
+        }
+    }
 
-    let [small, deep] = [1, 2].map(|levels| Bench::new(&keys, levels, 32));
-    let cached = small.product();
-    let sum = small.time(20, |gates, picks| {
-        picks.chunks(1).for_each(|pick| drop(gates.parity(pick)));
-    });
-    Ok(Costs {
-        product: PerLevel::through((1, cached), (2, deep.product())),
-        fetch: (large.product() - cached).max(0.0),
-        switch,
-        store: (each_bit - 2.0 * few.1).max(0.0),
-        row: large.time(100, |gates, picks| gates.parity(picks)) - sum / CHAIN as f64,
-        sum,
-        linear: small.time(100, |gates, picks| {
-            let start = gates.constant(true);
-            picks.iter().fold(start, |value, _| gates.not(&value))
-        }),
-        encryption: seconds(20, |_| {
-            secret.encrypt(&[0; DEGREE], &mut Randomness::from_system())
-        }),
-    })
+    pub fn measure(&self, watch: &mut Stopwatch) -> Costs {
+        let [few, many] = [0, 1].map(|index| {
+            let keys = &self.switches[index];
+            let split = || keys.split(&mut keys.blind.clone(), 0, &Counter::default());
+            (SWITCH_LEVELS[index], watch.in_a_queue(split))
+        });
+        let [small, _] = &self.small;
+        let [cached, deep] = self.small.each_ref().map(|key| key.time_product(watch));
+        let sum = small.time(watch, |gates, picks| {
+            picks.chunks(1).for_each(|pick| drop(gates.parity(pick)));
+        });
+        let parity = self.large.time(watch, |gates, picks| gates.parity(picks));
+        Costs {
+            product: PerLevel::through((1, cached), (2, deep)),
+            fetch: (self.large.time_product(watch) - cached).max(0.0),
+            switch: PerLevel::through(few, many),
+            store: (self.expansion - 2.0 * few.1).max(0.0),
+            row: parity - sum / CHAIN as f64,
+            sum,
+            linear: small.time(watch, |gates, picks| {
+                let start = gates.constant(true);
+                picks.iter().fold(start, |value, _| gates.not(&value))
+            }),
+            encryption: watch.in_a_queue(|| {
+                self.secret
+                    .encrypt(&[0; DEGREE], &mut Randomness::from_system())
+            }),
+        }
+    }
 }

@@ -12,7 +12,7 @@ mod stream;
 mod switching;
 mod upload;
 
-pub(crate) use calibrate::calibrate;
+pub(crate) use calibrate::Rig;
 use encryption::{Encrypt, PublicKey, SecretKey};
 use format::header;
 use server::TgswServer;

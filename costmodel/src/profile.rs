@@ -16,6 +16,8 @@ pub struct Profile {
     pub machine: Machine,
     /// Seconds for one unit of a public program's work.
     pub public_work: f64,
+    /// Seconds for the system to supply one byte of memory that the process has not used before.
+    pub fresh_byte: f64,
     pub boolean: boolean::Costs,
     pub shortint: shortint::Costs,
     pub tgsw: tgsw::Costs,
@@ -33,6 +35,7 @@ impl Profile {
                 build: "release".into(),
             },
             public_work: 1e-9,
+            fresh_byte: 5e-10,
             boolean: boolean::Costs::reference(),
             shortint: shortint::Costs::reference(),
             tgsw: tgsw::Costs::reference(),

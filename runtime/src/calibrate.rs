@@ -1,5 +1,7 @@
 //! Measures this machine's operations.
 
+use std::sync::Mutex;
+
 use transom_costmodel::{Machine, Profile};
 
 use crate::stopwatch::Stopwatch;
@@ -37,7 +39,22 @@ impl Rig {
             shortint: self.shortint.measure(watch),
             tgsw: self.tgsw.measure(watch),
             bfv: self.bfv.measure(watch),
+            fresh_byte: time_fresh_memory(watch),
             ..Profile::reference()
         }
     }
+}
+
+fn time_fresh_memory(watch: &mut Stopwatch) -> f64 {
+    /// Allocators take so large a block straight from the system, and hand it straight back.
+    const BLOCK: usize = 128 << 20;
+    const USED: usize = 32 << 20;
+    const PAGE: usize = 4096;
+    let blocks = Mutex::new(Vec::new());
+    let seconds = watch.in_a_wave(|| {
+        let mut block = vec![0_u8; BLOCK];
+        (block[..USED].iter_mut().step_by(PAGE)).for_each(|byte| *byte = 1);
+        blocks.lock().map(|mut kept| kept.push(block)).is_ok()
+    });
+    seconds / USED as f64
 }

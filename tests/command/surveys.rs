@@ -44,6 +44,23 @@ fn a_profile_changes_seconds_and_nothing_else() {
 }
 
 #[test]
+fn later_commands_predict_with_what_calibrate_stored() {
+    let folder = Folder::new();
+    let cost = "cost threshold --length 1e4 --backend";
+    let server = |backend| folder.json(&format!("{cost} {backend}"))["predicted"]["server"].clone();
+    let backends = ["boolean", "shortint", "tgsw --cipher filip_1280", "bfv"];
+    let before = backends.map(server);
+    folder.exits(0, "calibrate --seconds 1");
+    assert_eq!(folder.json("cost threshold")["profile"]["calibrated"], true);
+    for (before, after) in before.iter().zip(backends.map(server)) {
+        assert_ne!(before["seconds"], after["seconds"]);
+        for count in ["bootstraps", "external_products", "multiplications"] {
+            assert_eq!(before[count], after[count]);
+        }
+    }
+}
+
+#[test]
 fn a_broken_profile_in_the_cache_gives_way_to_the_built_in_one() {
     let folder = Folder::new();
     folder.write("transom/profile.json", "{");

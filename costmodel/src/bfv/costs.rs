@@ -13,7 +13,7 @@ pub enum Operation {
     Square,
     Relinearize,
     Rotate,
-    /// Dropping limbs, by how many there were before.
+    /// Dropping one limb, by how many there were before.
     Switch,
     /// One term of a sum, with the coefficient 1 or -1.
     Add,

@@ -24,6 +24,8 @@ pub struct Costs {
     pub addition: f64,
     /// One step of the polynomial products in key generation, encryption and decryption.
     pub polynomial_step: f64,
+    /// Expanding a seed by one byte of a key's masks.
+    pub mask_byte: f64,
 }
 
 /// Roughly how a multiplexer's time grows: transforms, then products in the Fourier domain.
@@ -55,6 +57,7 @@ impl Costs {
             key_product: 1e-10,
             addition: 4e-10,
             polynomial_step: 5e-9,
+            mask_byte: 4e-9,
         }
     }
 

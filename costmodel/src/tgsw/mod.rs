@@ -46,7 +46,7 @@ pub struct Costs {
     pub fetch: f64,
     /// An automorphism, or the switch that makes a mask row from a body row.
     pub switch: PerLevel,
-    /// Transforming one level of a selector and storing it in new memory.
+    /// Transforming one level of a selector and storing it.
     pub store: f64,
     /// Adding a selector's body row, from memory, to a sum.
     pub row: f64,
@@ -81,7 +81,7 @@ impl Costs {
                 fixed: 12e-6,
                 per_level: 5e-6,
             },
-            store: 45e-6,
+            store: 15e-6,
             row: 2.5e-6,
             sum: 9e-6,
             linear: 1.5e-6,

@@ -69,7 +69,7 @@ impl Instruction {
             Self::Split { pieces, .. } | Self::Join { pieces, .. } => 5 + of(pieces.count),
             Self::Absorb { length, .. } => 50 + 4 * of(length),
             Self::Squeeze { rows, bits, .. } => 10 + of(rows) * (2 + of(bits) / 2),
-            Self::Aes { .. } => 40,
+            Self::Aes { .. } => 90,
             Self::Rank { matrix, .. } => {
                 let pairs = of(matrix.rows) * of(matrix.rows.min(matrix.columns)) / 2;
                 let multiply = match matrix.domain {

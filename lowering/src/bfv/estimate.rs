@@ -84,9 +84,11 @@ pub(super) fn estimate(plan: &Plan, scenario: Scenario, profile: &Profile) -> Es
     let mut kept: u64 = 0;
     for (stage, circuit) in plan.circuits.iter() {
         let (cost, memory, results) = forecast.stage(stage, circuit);
-        stages[stage] = cost;
         kept += results;
-        working_memory = working_memory.max(kept + memory);
+        let fresh = (kept + memory).saturating_sub(working_memory);
+        working_memory += fresh;
+        stages[stage] = cost;
+        stages[stage].seconds += fresh as f64 * profile.fresh_byte / threads as f64;
     }
     let parameters = &plan.parameters;
     let bound = plan.noise_bound(scenario.length);

@@ -126,8 +126,9 @@ fn seconds(
             terms.len() as f64 * of(Operation::PlaintextProduct) + of(Operation::Collect)
         }
         Op::Switch(operand) => {
-            size(operand)
-                * costs.seconds(Operation::Switch, parameters, circuit.steps[operand].limbs)
+            let drops = (step.limbs + 1..=circuit.steps[operand].limbs)
+                .map(|limbs| costs.seconds(Operation::Switch, parameters, limbs));
+            size(operand) * drops.sum::<f64>()
         }
         Op::Sum {
             ref terms,
@@ -138,8 +139,8 @@ fn seconds(
             let terms = terms
                 .iter()
                 .map(|&(c, a)| size(a) * if c.abs() == 1 { add } else { scale });
-            let plaintexts = u8::from(constant != 0) + u8::from(plaintext.is_some());
-            terms.sum::<f64>() + f64::from(plaintexts) * of(Operation::AddPlaintext)
+            let constant = if constant == 0 { 0.0 } else { add };
+            terms.sum::<f64>() + constant + plaintext.map_or(0.0, |_| of(Operation::AddPlaintext))
         }
     }
 }

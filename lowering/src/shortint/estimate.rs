@@ -35,16 +35,41 @@ pub(super) fn estimate(plan: &Plan, scenario: Scenario, profile: &Profile) -> Es
     }
 }
 
+/// Making the evaluation keys, and loading them, which expands every mask a second time.
+fn key_seconds(plan: &Plan, threads: f64, profile: &Profile) -> f64 {
+    let (parameters, costs) = (&plan.parameters, &profile.shortint);
+    let packing_words = plan.download.key_words(parameters) as f64;
+    let rotation_bytes = parameters.fourier_key_bytes() as f64;
+    let switch_bytes = 8.0 * parameters.key_switch_key_entries() as f64;
+    let [rotation_masks, switch_masks, packing_masks] =
+        [rotation_bytes, switch_bytes, 4.0 * packing_words].map(|bytes| bytes * costs.mask_byte);
+
+    let rotation_rows = (parameters.rotation_key_words() / parameters.polynomial_size) as f64;
+    let rotation_products = rotation_rows
+        * parameters.glwe_dimension as f64
+        * costs.polynomial_product_seconds(parameters.polynomial_size);
+    let packing_rows = packing_words / parameters.dimension() as f64;
+    // Its coefficients are half as wide.
+    let packing_products =
+        packing_rows * costs.polynomial_product_seconds(parameters.dimension()) / 2.0;
+    let (rotation, packing) = (
+        rotation_products + rotation_masks,
+        packing_products + packing_masks,
+    );
+    // Only the rotation key is made on several threads, and the packing key beside the others.
+    let making = ((rotation + switch_masks + packing) / threads)
+        .max(rotation / threads + switch_masks)
+        .max(packing);
+
+    let shared = rotation_masks + switch_masks + 2.0 * rotation_bytes * profile.fresh_byte;
+    let alone = packing_masks + (1.5 * switch_bytes + 8.0 * packing_words) * profile.fresh_byte;
+    making + shared / threads + alone
+}
+
 fn other_seconds(plan: &Plan, scenario: Scenario, profile: &Profile) -> OtherSeconds {
     let (parameters, costs) = (&plan.parameters, &profile.shortint);
     let (dimension, threads) = (parameters.dimension() as f64, scenario.threads as f64);
     let full_product = costs.polynomial_product_seconds(parameters.dimension());
-    let rotation_rows = (parameters.rotation_key_words() / parameters.polynomial_size) as f64;
-    let rotation_key = rotation_rows
-        * parameters.glwe_dimension as f64
-        * costs.polynomial_product_seconds(parameters.polynomial_size);
-    // Its coefficients are half as wide.
-    let packing_key = plan.download.key_words(parameters) as f64 / dimension * full_product / 2.0;
     let lists: f64 = plan
         .flows
         .encrypted_bits(scenario.length)
@@ -54,7 +79,7 @@ fn other_seconds(plan: &Plan, scenario: Scenario, profile: &Profile) -> OtherSec
     let results = plan.flows.result_bits(scenario.length) as f64;
     let packing_products = 2.0 * plan.download.key_words(parameters) as f64;
     OtherSeconds {
-        key_generation: ((rotation_key + packing_key) / threads).max(packing_key),
+        key_generation: key_seconds(plan, threads, profile),
         encryption: 2.0 * lists * full_product,
         packing: results
             * (packing_products * costs.key_product / threads + 4.0 * dimension * costs.addition),

@@ -168,6 +168,8 @@ impl Pricer<'_> {
                 stages[plan.stage(phase)] = stages[plan.stage(phase)] + cost;
             }
         }
+        let fresh = self.live_bytes() as f64 * self.profile.fresh_byte;
+        stages[plan.stage(Phase::Setup)].seconds += fresh / self.threads as f64;
         stages
     }
 

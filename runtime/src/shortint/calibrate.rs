@@ -6,6 +6,7 @@ use std::hint::black_box;
 
 use rand::Rng;
 use tfhe::core_crypto::algorithms::polynomial_algorithms::polynomial_wrapping_add_mul_assign;
+use tfhe::core_crypto::commons::math::random::{RandomGenerator, Seed};
 use tfhe::core_crypto::prelude::*;
 use transom_costmodel::shortint::{self, Costs, Decomposition, Demand, Parameters, RingCost};
 use transom_lowering::dataflow::BATCH;
@@ -135,6 +136,18 @@ impl Rig {
             product
         });
         costs.polynomial_step = product / Costs::polynomial_steps(size - 1);
+        costs.mask_byte = time_masks(watch);
         costs
     }
+}
+
+fn time_masks(watch: &mut Stopwatch) -> f64 {
+    const WORDS: usize = 1 << 14;
+    let seconds = watch.in_a_queue(|| {
+        let mut masks = vec![0_u64; WORDS];
+        RandomGenerator::<DefaultRandomGenerator>::new(Seed(0))
+            .fill_slice_with_random_uniform(&mut masks);
+        masks
+    });
+    seconds / (8 * WORDS) as f64
 }

@@ -103,8 +103,6 @@ pub(crate) struct Rig {
     large: Key,
     /// With one level and with two.
     small: [Key; 2],
-    /// One thread's seconds for each bit of the large key.
-    expansion: f64,
 }
 
 impl Rig {
@@ -113,11 +111,9 @@ impl Rig {
         let secret = SecretKey::generate(&mut randomness);
         let switches =
             SWITCH_LEVELS.map(|levels| evaluation_keys(&secret, levels, &mut randomness));
-        let (large, seconds) = timed(|| Key::new(&switches[0], 1, MANY_BITS));
         Self {
-            large,
+            large: Key::new(&switches[0], 1, MANY_BITS),
             small: [1, 2].map(|levels| Key::new(&switches[0], levels, FEW_BITS)),
-            expansion: seconds * rayon::current_num_threads() as f64 / MANY_BITS as f64,
             secret,
             switches,
         }
@@ -129,6 +125,9 @@ impl Rig {
             let split = || keys.split(&mut keys.blind.clone(), 0, &Counter::default());
             (SWITCH_LEVELS[index], watch.in_a_queue(split))
         });
+        let (_, seconds) = timed(|| Key::new(&self.switches[0], 1, 1 << STAGES));
+        let threads = rayon::current_num_threads() as f64;
+        let expansion = watch.record(seconds * threads / f64::from(1 << STAGES));
         let [small, _] = &self.small;
         let [cached, deep] = self.small.each_ref().map(|key| key.time_product(watch));
         let sum = small.time(watch, |gates, picks| {
@@ -139,7 +138,7 @@ impl Rig {
             product: PerLevel::through((1, cached), (2, deep)),
             fetch: (self.large.time_product(watch) - cached).max(0.0),
             switch: PerLevel::through(few, many),
-            store: (self.expansion - 2.0 * few.1).max(0.0),
+            store: (expansion - 2.0 * few.1).max(0.0),
             row: parity - sum / CHAIN as f64,
             sum,
             linear: small.time(watch, |gates, picks| {

@@ -25,6 +25,7 @@ mod schedule;
 mod search;
 mod simulate;
 mod table;
+mod tile;
 mod vectorize;
 mod verify;
 

@@ -6,6 +6,7 @@
 use transom_ir::{Frame, PublicError, PublicRun};
 
 use super::publics::Scope;
+use super::tile::{Tile, Width};
 use super::{Engine, Publics};
 
 /// The values that one plaintext has together in a tile.
@@ -34,8 +35,7 @@ pub(super) struct Shape {
     cells: usize,
     /// A power of two.
     pub tile_steps: usize,
-    /// One, or two for a prime of more than 32 bits.
-    words: usize,
+    width: Width,
 }
 
 impl Shape {
@@ -44,24 +44,25 @@ impl Shape {
             lanes: publics.lanes,
             cells: publics.cells.len(),
             tile_steps: RUN.div_ceil(publics.lanes),
-            words: if u32::try_from(prime).is_ok() { 1 } else { 2 },
+            width: Width::of(prime),
         }
     }
 
     pub fn bytes(&self, steps: usize) -> u64 {
-        (4 * self.words * self.cells) as u64 * steps.next_multiple_of(self.tile_steps) as u64
+        let steps = steps.next_multiple_of(self.tile_steps);
+        self.width.bytes(self.cells as u64 * steps as u64)
     }
 
     /// Where the lanes of a plaintext begin in the tile of a step.
     #[inline]
     fn offset(&self, plaintext: usize, step: usize) -> usize {
-        (plaintext * self.tile_steps + (step & (self.tile_steps - 1))) * self.lanes * self.words
+        (plaintext * self.tile_steps + (step & (self.tile_steps - 1))) * self.lanes
     }
 
     #[inline]
     fn store(
         &self,
-        tile: &mut [u32],
+        tile: &mut Tile,
         step: usize,
         publics: &Publics,
         scope: &Scope<'_>,
@@ -69,28 +70,19 @@ impl Shape {
     ) {
         let formulas = publics.evaluate_formulas(scope, prime);
         for (plaintext, cells) in publics.cells.chunks_exact(self.lanes).enumerate() {
-            let words = &mut tile[self.offset(plaintext, step)..];
-            if self.words == 1 {
-                for (word, &cell) in words.iter_mut().zip(cells) {
-                    *word = scope.read(cell, &formulas) as u32;
-                }
-            } else {
-                for (pair, &cell) in words.as_chunks_mut().0.iter_mut().zip(cells) {
-                    let value = scope.read(cell, &formulas);
-                    *pair = [value as u32, (value >> 32) as u32];
-                }
-            }
+            let values = cells.iter().map(|&cell| scope.read(cell, &formulas));
+            tile.write(self.offset(plaintext, step), values);
         }
     }
 
-    fn empty_tile(&self) -> Vec<u32> {
-        vec![0; self.cells * self.tile_steps * self.words]
+    fn empty_tile(&self) -> Tile {
+        Tile::zeros(self.width, self.cells * self.tile_steps)
     }
 }
 
 pub(super) struct Table {
     shape: Shape,
-    tiles: Vec<Vec<u32>>,
+    tiles: Vec<Tile>,
 }
 
 impl Table {
@@ -167,13 +159,8 @@ impl Plaintexts<'_> {
         let mut slots = Vec::with_capacity(self.slot_count());
         for &step in &self.steps {
             let tile = &tiles[step >> shape.tile_steps.trailing_zeros()];
-            let run = &tile[shape.offset(plaintext, step)..][..shape.lanes * shape.words];
-            if shape.words == 1 {
-                slots.extend(run.iter().map(|&word| u64::from(word)));
-            } else {
-                let pairs = run.as_chunks().0.iter();
-                slots.extend(pairs.map(|&[low, high]| u64::from(high) << 32 | u64::from(low)));
-            }
+            let start = shape.offset(plaintext, step);
+            tile.append_to(&mut slots, start..start + shape.lanes);
         }
         slots
     }

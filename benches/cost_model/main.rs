@@ -2,7 +2,7 @@
 //!
 //!     cargo bench --bench cost_model [pipelines] [compare] [filters]
 //!
-//! All three parts take about six minutes of an otherwise idle machine.
+//! All three parts take about ten minutes of an otherwise idle machine.
 
 mod filters;
 mod pipelines;

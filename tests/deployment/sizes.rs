@@ -43,6 +43,38 @@ fn segments_fill_the_ciphertexts_of_a_large_download() {
     assert!(download <= 4 * job.length(), "{download}");
 }
 
+#[test]
+fn a_long_bfv_job_takes_a_layout_with_more_memory_only_within_a_stated_limit() {
+    let predict = |options: &str| {
+        let job = Site::new().keygen(&format!("pasta4 {options}"));
+        let figure = |group: &str, name: &str| job["predicted"][group][name].as_f64().unwrap();
+        let costs = (figure("bytes", "peak_memory"), figure("server", "seconds"));
+        (costs, job["advice"].clone())
+    };
+    let ((short, _), _) = predict("--length 1000");
+    let ((lean, slow), advice) = predict("--length 1e8");
+    assert!(lean <= 1.2 * short, "{short} {lean}");
+    assert!(
+        advice.as_str().unwrap().contains("--max-memory"),
+        "{advice}"
+    );
+
+    let limit = 2.0 * lean;
+    let ((roomy, fast), _) = predict(&format!("--length 1e8 --max-memory {limit}"));
+    assert!(lean < roomy && roomy <= limit, "{lean} {roomy}");
+    assert!(fast < slow, "{fast} {slow}");
+}
+
+#[test]
+fn a_job_that_cannot_fit_its_memory_limit_is_refused_before_any_file_is_made() {
+    let site = Site::new();
+    for program in ["programs.tc:affine --length 1e6", "threshold"] {
+        let keygen = format!("keygen {program} --max-memory 1MB -o job --secret key");
+        site.refuses(&keygen, "", "the limit is 1.00 MB");
+    }
+    assert!(!site.path("job").exists() && !site.path("key").exists());
+}
+
 /// The report of `eval` on a message of this many bytes.
 fn carry(bytes: usize) -> Value {
     let site = Site::new();

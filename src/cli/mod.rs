@@ -2,6 +2,7 @@
 
 mod args;
 mod console;
+mod heap;
 mod pipeline;
 mod programs;
 mod roles;
@@ -101,6 +102,10 @@ pub fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return report_usage(&error),
     };
+    // The compiler's threads make many small allocations, and would wait for each other.
+    if let Command::Role(roles::Role::Eval(_)) = cli.command {
+        heap::share_among_threads();
+    }
     let console = Console::new(cli.json);
     let ended = std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES);

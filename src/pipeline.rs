@@ -9,7 +9,7 @@ use transom_ir::{self as ir, Program, netlist};
 use transom_lowering::{self as lowering, Plan};
 
 use crate::options::{NO_CIPHER, check_length};
-use crate::{Backend, Error, Inputs, Options, Result, Task, defaults, source, units};
+use crate::{Backend, Error, Inputs, Options, Result, Task, Uploader, defaults, source, units};
 
 /// What [`Pipeline::emit`] writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -101,16 +101,17 @@ impl Pipeline {
         })
     }
 
-    /// The same length, with the plan that suits another.
-    pub(crate) fn tuned_for(&self, length: u64) -> Result<Self> {
-        let tuned = Self::lower(
-            &self.task,
-            &self.options,
-            &self.source,
-            self.backend(),
-            length,
-        )?;
-        tuned.with_length(self.length)
+    /// The same length, for parties that hold only the public key, with the plan that suits
+    /// `tuned_length`.
+    pub(crate) fn for_job(&self, tuned_length: u64) -> Result<Self> {
+        let lowered = (self.lowering.uploader, self.lowering.length);
+        if lowered == (lowering::Uploader::PublicKey, tuned_length) {
+            return Ok(self.clone());
+        }
+        let mut options = self.options.clone();
+        options.uploader = Some(Uploader::PublicKey);
+        let (task, backend) = (&self.task, self.backend());
+        Self::lower(task, &options, &self.source, backend, tuned_length)?.with_length(self.length)
     }
 
     /// Positions of the circuit or, without one, bits or field elements of keystream.

@@ -22,11 +22,12 @@ impl Job {
             return None;
         }
         let mut advice = String::new();
-        let own = pipeline.predict(host).predicted;
-        if trades_memory_for_time(self.backend(), self.description.cipher.is_some())
-            && own.server.seconds * FAR_CHEAPER <= cost.server.seconds
-        {
-            advice += &suggestion(&memory_option(&own), &own);
+        if trades_memory_for_time(self.backend(), self.description.cipher.is_some()) {
+            let roomy = pipeline.for_job(pipeline.lowering.length).ok()?;
+            let roomy = roomy.predict(host).predicted;
+            if roomy.server.seconds * FAR_CHEAPER <= cost.server.seconds {
+                advice += &suggestion(&memory_option(&roomy), &roomy);
+            }
         }
         // A lone cipher is the point of its job, and no option replaces it.
         if self.description.circuit().is_some() {

@@ -16,7 +16,7 @@ use super::{Job, Prediction};
 use crate::inputs::info;
 use crate::pipeline::last_program;
 use crate::workload::{Bloom, ItemKind};
-use crate::{Error, Host, Inputs, Pipeline, Progress, Result, RunOptions, Task, Uploader, units};
+use crate::{Error, Host, Inputs, Pipeline, Progress, Result, RunOptions, Task, units};
 
 /// Each segment is a checkpoint file, and an entry in the index of each direct upload.
 const MOST_SEGMENTS: u64 = 1 << 24;
@@ -175,10 +175,6 @@ fn describe(pipeline: &Pipeline, keygen: &Keygen, seed: u64) -> Result<Descripti
     let plan = pipeline.plan().ok_or_else(|| {
         Error::new("the clear backend has no keys").help("choose another --backend")
     })?;
-    if pipeline.options.uploader == Some(Uploader::KeyHolder) {
-        let cause = "the parties of a job have only the public key";
-        return Err(Error::new(cause).help("leave out --uploader"));
-    }
     let (source, length) = (&pipeline.source, pipeline.length());
     keygen.inputs.check(source, length)?;
     let cipher = source.cipher.as_ref();

@@ -7,7 +7,7 @@ use transom_costmodel::bfv::DEGREES;
 
 use super::Keygen;
 use super::description::Description;
-use crate::{Backend, Error, Host, Pipeline, Result, units};
+use crate::{Backend, Error, Host, Pipeline, Result, Uploader, units};
 
 pub(super) fn trades_memory_for_time(backend: Backend, has_cipher: bool) -> bool {
     backend == Backend::Bfv && has_cipher
@@ -20,11 +20,15 @@ pub(super) fn tune(
     host: &Host,
     describe: impl Fn(&Pipeline) -> Result<Description>,
 ) -> Result<(Pipeline, Description)> {
+    if pipeline.options.uploader == Some(Uploader::KeyHolder) {
+        let cause = "the parties of a job have only the public key";
+        return Err(Error::new(cause).help("leave out --uploader"));
+    }
     let trades = trades_memory_for_time(pipeline.backend(), pipeline.source.cipher.is_some());
-    let mut tuned = match keygen.max_memory {
-        None if trades => pipeline.tuned_for(1)?,
-        _ => pipeline.clone(),
-    };
+    let mut tuned = pipeline.for_job(match keygen.max_memory {
+        None if trades => 1,
+        _ => pipeline.lowering.length,
+    })?;
     loop {
         let description = describe(&tuned)?;
         let needed = description.server_memory(host);
@@ -43,6 +47,6 @@ pub(super) fn tune(
         }
         // No batch is shorter than the smallest ring.
         let shorter = Some(filled / 2).filter(|&length| length >= DEGREES[0] as u64);
-        tuned = pipeline.tuned_for(shorter.unwrap_or(1))?;
+        tuned = pipeline.for_job(shorter.unwrap_or(1))?;
     }
 }

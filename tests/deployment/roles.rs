@@ -120,6 +120,25 @@ fn a_cipher_alone_carries_a_file() {
 }
 
 #[test]
+fn a_cipher_alone_takes_the_public_key_on_backends_that_could_use_the_secret_one() {
+    for (cipher, data) in [
+        ("programs.tc:affine --length 4", "7,0,65536,9"),
+        ("programs.tc:counting --length 16 --backend tgsw", "cafe"),
+    ] {
+        let site = Site::new();
+        let seeded = format!("keygen {cipher} --uploader key-holder -o job --secret key");
+        site.refuses(&seeded, "", "only the public key");
+        site.keygen(cipher);
+        site.run(&format!(
+            "encrypt --job job --party 1 --input data={data} -o upload"
+        ));
+        site.run("eval --job job upload -o result");
+        let output = site.decrypt("result")["output"].to_string();
+        assert_eq!(output.trim_matches(['[', ']', '"']), data);
+    }
+}
+
+#[test]
 fn secrets_stay_private_and_are_never_overwritten() {
     let site = Site::new();
     let keygen = format!("keygen {SMALL_PSI} --cipher none");

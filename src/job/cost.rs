@@ -6,7 +6,7 @@ use serde::Serialize;
 use transom_costmodel::{Estimate, Scenario, Stage, StageCost, Stages};
 
 use super::description::Description;
-use super::{Job, Shard, file};
+use super::{Job, Shard, file, result, upload};
 use crate::Host;
 use crate::inputs::info;
 
@@ -43,7 +43,7 @@ pub struct Cost {
     pub bytes: Sizes,
 }
 
-/// Sizes in bytes. Predicted ones leave out the files' JSON headers.
+/// Sizes in bytes. Predicted ones leave out a round's label and the names of a vote's proposals.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Sizes {
@@ -117,10 +117,13 @@ impl Description {
     pub fn predict(&self, segments: Range<u64>, host: &Host) -> Prediction {
         let one = self.estimate(self.segments().segment_length, host);
         let download = self.total(segments.clone(), host, |each| each.bytes.download as f64);
+        let download = file::size(segments.end - segments.start, download as u64);
+        let upload_header = file::header_size(&upload::Header::typical());
+        let result_header = file::header_size(&result::Header::typical(self.widths.len()));
         let bytes = Sizes {
-            upload: self.upload_bytes(&one, host),
+            upload: self.upload_bytes(&one, host).saturating_add(upload_header),
             evaluation_keys: file::size(1, one.bytes.evaluation_keys),
-            download: file::size(segments.end - segments.start, download as u64),
+            download: download.saturating_add(result_header),
             peak_memory: self.server_memory(host),
         };
         Prediction {
@@ -144,7 +147,7 @@ impl Description {
 
     /// The process itself, and one segment's scalars.
     pub fn segment_memory(&self) -> u64 {
-        const PROCESS: u64 = 16 << 20;
+        const PROCESS: u64 = 11 << 20;
         let bytes_each = (self.widths.iter().sum::<usize>() * size_of::<u64>()) as u64;
         self.segments()
             .segment_length

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::description::hex_digest;
 use super::file::{Kind, Reader, Writer};
 use super::upload::name_round;
 use super::{Job, Shard};
@@ -55,6 +56,17 @@ impl Header {
             shard,
             segment: None,
         }
+    }
+
+    /// A result's of the usual size.
+    pub fn typical(parties: usize) -> Self {
+        let binding = Binding {
+            round: String::new(),
+            uploads: vec![hex_digest(&[]); parties],
+            public_inputs: hex_digest(&[]),
+            proposals: Vec::new(),
+        };
+        Self::of_result(&binding, Shard::WHOLE)
     }
 
     pub fn of_checkpoint(binding: &Binding, shard: Shard, segment: u64) -> Self {

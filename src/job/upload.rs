@@ -28,6 +28,18 @@ pub(super) struct Header {
     pub proposals: Vec<String>,
 }
 
+impl Header {
+    /// One of the usual size.
+    pub fn typical() -> Self {
+        Self {
+            party: 1,
+            round: String::new(),
+            nonce_seed: std::array::from_fn(|index| 8 * index as u8),
+            proposals: Vec::new(),
+        }
+    }
+}
+
 /// One party's symmetric ciphertext. Each segment starts on a whole byte.
 #[derive(Clone, Copy)]
 pub(super) struct Symmetric<'a> {

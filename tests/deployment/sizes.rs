@@ -88,11 +88,18 @@ fn carry(bytes: usize) -> Value {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn ten_times_the_length_takes_no_more_memory_and_the_predicted_download() {
+fn ten_times_the_length_takes_no_more_memory_and_files_have_their_predicted_sizes() {
     let [short, long] = [32, 320].map(carry);
     let bytes = |report: &Value, side, name| report[side]["bytes"][name].as_f64().unwrap();
     let memory = |report| bytes(report, "measured", "peak_memory");
     assert!(memory(&long) <= 1.2 * memory(&short), "{short} {long}");
-    let header = bytes(&long, "measured", "download") - bytes(&long, "predicted", "download");
-    assert!((0.0..400.0).contains(&header), "{long}");
+    for name in ["upload", "evaluation_keys", "download"] {
+        let ratio = bytes(&short, "predicted", name) / bytes(&short, "measured", name);
+        assert!((ratio - 1.0).abs() < 0.002, "{name} {short}");
+    }
+    let download = |side| bytes(&long, side, "download");
+    assert!(
+        (download("predicted") / download("measured") - 1.0).abs() < 0.002,
+        "{long}"
+    );
 }

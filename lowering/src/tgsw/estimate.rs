@@ -249,7 +249,7 @@ impl Pricer<'_> {
             evaluation_keys: parameters.evaluation_key_bytes(),
             download: plan.download().bytes(plan.source.bits(0, self.length)),
             peak_memory: 0,
-            client_memory: 0,
+            client_memory: parameters.evaluation_key_bytes(),
         };
         // The evaluation keys are held as bytes, with their masks, and in the Fourier domain.
         let held = [5 * bytes.evaluation_keys, self.live_bytes()];

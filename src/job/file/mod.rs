@@ -94,6 +94,11 @@ pub(super) fn size(frames: u64, payload: u64) -> u64 {
         .saturating_add(envelope)
 }
 
+/// What a header adds to the [`size`] of a file.
+pub(super) fn header_size(header: &impl serde::Serialize) -> u64 {
+    LENGTH_BYTES + serde_json::to_vec(header).map_or(0, |json| json.len() as u64)
+}
+
 /// A hasher keeps the last block that it was given, which may be part of a secret key.
 fn wipe(hasher: &mut blake3::Hasher) {
     std::hint::black_box(hasher.reset());

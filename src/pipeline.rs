@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::ValueEnum;
-use transom_compiler::Compiled;
+use transom_compiler::{Compiled, Workloads, compile_reusing};
 use transom_ir::{self as ir, Program, netlist};
 use transom_lowering::{self as lowering, Plan};
 
@@ -80,12 +80,24 @@ impl Pipeline {
         backend: Backend,
         length: u64,
     ) -> Result<Self> {
+        Self::lower_reusing(task, options, source, backend, length, None)
+    }
+
+    /// The same, for one of many pipelines that share their workload.
+    pub(crate) fn lower_reusing(
+        task: &Task,
+        options: &Options,
+        source: &Arc<ir::Pipeline>,
+        backend: Backend,
+        length: u64,
+        known: Option<&Workloads>,
+    ) -> Result<Self> {
         let lowering = options.lowered(backend, length, source.workload.is_some())?;
         Ok(Self {
             task: task.clone(),
             options: options.clone(),
             source: Arc::clone(source),
-            compiled: Arc::new(transom_compiler::compile(source, &lowering)?),
+            compiled: Arc::new(compile_reusing(source, &lowering, known)?),
             lowering,
             length,
         })

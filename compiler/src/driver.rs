@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 use transom_costmodel::{Profile, Scenario};
 use transom_ir::{Pipeline, Program};
-use transom_lowering::{Backend, Error, Objective, Options, Plan};
+use transom_lowering::shortint::Mappings;
+use transom_lowering::{Backend, Error, Memo, Objective, Options, Plan};
 
 use crate::optimize::{self, Form};
 
@@ -26,36 +27,64 @@ pub struct Compiled {
     pub passes: Vec<PassReport>,
 }
 
+/// The work done on workloads, kept for the next cipher that one of them is put behind.
+#[derive(Default)]
+pub struct Workloads {
+    forms: Memo<(Options, Program), Result<Form, Error>>,
+    mappings: Mappings,
+}
+
 /// Optimises a pipeline in several ways, lowers each, and keeps the plan that costs least. The
 /// result is the same on every machine and thread count.
 pub fn compile(pipeline: &Pipeline, options: &Options) -> Result<Compiled, Error> {
+    compile_reusing(pipeline, options, None)
+}
+
+/// The same result as [`compile`], sooner where `known` has met the workload before.
+pub fn compile_reusing(
+    pipeline: &Pipeline,
+    options: &Options,
+    known: Option<&Workloads>,
+) -> Result<Compiled, Error> {
     pipeline.programs().try_for_each(Program::verify)?;
-    let mut candidates = optimized(pipeline, options)?;
+    let mut candidates = optimized(pipeline, options, known)?;
     if options.backend == Backend::Clear {
         return Ok(candidates.swap_remove(0));
     }
     if options.backend == Backend::Bfv {
         let forms = in_field_forms(candidates, options)?;
         let trade = crate::field::Trade::among(forms.iter().map(|form| &form.optimized));
-        let mut best = cheapest(forms, options)?;
+        let mut best = cheapest(forms, options, known)?;
         trade.note(&best.optimized, &mut best.plan);
         return Ok(best);
     }
-    cheapest(candidates, options)
+    cheapest(candidates, options, known)
 }
 
 /// Each form of the cipher with each form of the workload, not yet lowered.
-fn optimized(pipeline: &Pipeline, options: &Options) -> Result<Vec<Compiled>, Error> {
-    let (ciphers, workloads) = rayon::join(
-        || forms(pipeline.cipher.as_ref(), options),
-        || forms(pipeline.workload.as_ref(), options),
-    );
-    let (ciphers, mut workloads) = (ciphers?, workloads?);
-    if pipeline.cipher.is_some() && workloads.len() > 1 {
+fn optimized(
+    pipeline: &Pipeline,
+    options: &Options,
+    known: Option<&Workloads>,
+) -> Result<Vec<Compiled>, Error> {
+    let all_forms = |program: Option<&Program>| match program {
+        Some(program) => Ok(forms(program, options)?.into_iter().map(Some).collect()),
+        None => Ok(vec![None]),
+    };
+    let workloads = || match (&pipeline.cipher, &pipeline.workload) {
         // Pairing them all would lower the cipher, which is far larger, once for each.
-        let best = cheapest_alone(&workloads, options);
-        workloads = vec![workloads.swap_remove(best)];
-    }
+        (Some(_), Some(workload)) => {
+            let find = || cheapest_alone(workload, options);
+            let form = match known {
+                Some(known) => (known.forms).get_or((options.clone(), workload.clone()), find),
+                None => find(),
+            };
+            form.map(|form| vec![Some(form)])
+        }
+        (_, workload) => all_forms(workload.as_ref()),
+    };
+    let (ciphers, workloads) = rayon::join(|| all_forms(pipeline.cipher.as_ref()), workloads);
+    let (ciphers, workloads) = (ciphers?, workloads?);
     let mut candidates = Vec::new();
     for cipher in &ciphers {
         for workload in &workloads {
@@ -78,8 +107,12 @@ fn optimized(pipeline: &Pipeline, options: &Options) -> Result<Vec<Compiled>, Er
     Ok(candidates)
 }
 
-/// The index of the workload that costs least without a cipher.
-fn cheapest_alone(workloads: &[Option<Form>], options: &Options) -> usize {
+/// The form of a workload that costs least without a cipher.
+fn cheapest_alone(workload: &Program, options: &Options) -> Result<Form, Error> {
+    let mut forms = forms(workload, options)?;
+    if forms.len() == 1 {
+        return Ok(forms.swap_remove(0));
+    }
     let options = Options {
         backend: match options.backend {
             Backend::Tgsw => Backend::Shortint,
@@ -87,28 +120,25 @@ fn cheapest_alone(workloads: &[Option<Form>], options: &Options) -> usize {
         },
         ..options.clone()
     };
-    let costs = workloads.iter().enumerate().filter_map(|(index, form)| {
+    let costs = forms.iter().enumerate().filter_map(|(index, form)| {
         let alone = Pipeline {
             cipher: None,
-            workload: Some(form.as_ref()?.program.clone()),
+            workload: Some(form.program.clone()),
         };
         Some((cost(&Plan::lower(&alone, &options).ok()?, &options), index))
     });
     let best = costs.reduce(|best, next| if next < best { next } else { best });
-    best.map_or(0, |(_, index)| index)
+    Ok(forms.swap_remove(best.map_or(0, |(_, index)| index)))
 }
 
-fn forms(program: Option<&Program>, options: &Options) -> Result<Vec<Option<Form>>, Error> {
-    Ok(match program {
-        Some(program) if options.optimize => optimize::forms(program, options.backend)?
-            .into_iter()
-            .map(Some)
-            .collect(),
-        _ => vec![program.map(|program| Form {
-            program: program.clone(),
-            passes: Vec::new(),
-        })],
-    })
+fn forms(program: &Program, options: &Options) -> Result<Vec<Form>, Error> {
+    if options.optimize {
+        return optimize::forms(program, options.backend);
+    }
+    Ok(vec![Form {
+        program: program.clone(),
+        passes: Vec::new(),
+    }])
 }
 
 fn in_field_forms(candidates: Vec<Compiled>, options: &Options) -> Result<Vec<Compiled>, Error> {
@@ -126,10 +156,15 @@ fn in_field_forms(candidates: Vec<Compiled>, options: &Options) -> Result<Vec<Co
 }
 
 /// Lowers each candidate. The first of equals wins, and the first error if none can be lowered.
-fn cheapest(candidates: Vec<Compiled>, options: &Options) -> Result<Compiled, Error> {
+fn cheapest(
+    candidates: Vec<Compiled>,
+    options: &Options,
+    known: Option<&Workloads>,
+) -> Result<Compiled, Error> {
+    let mappings = known.map(|known| &known.mappings);
     let has_rivals = candidates.len() > 1;
     let lower = |mut candidate: Compiled| {
-        let plan = Plan::lower(&candidate.optimized, options)?;
+        let plan = Plan::lower_reusing(&candidate.optimized, options, mappings)?;
         let cost = has_rivals.then(|| cost(&plan, options));
         candidate.plan = Some(plan);
         Ok((cost, candidate))

@@ -14,4 +14,4 @@ mod sums;
 mod symmetric;
 mod truth;
 
-pub use driver::{Compiled, PassReport, compile};
+pub use driver::{Compiled, PassReport, Workloads, compile, compile_reusing};

@@ -7,11 +7,13 @@ pub mod bfv;
 pub mod boolean;
 pub mod dataflow;
 mod error;
+mod memo;
 mod options;
 mod plan;
 pub mod shortint;
 pub mod tgsw;
 
 pub use error::Error;
+pub use memo::Memo;
 pub use options::{Backend, Objective, Options, TgswEvaluation, Uploader};
 pub use plan::{Attribution, BackendPlan, Plan};

@@ -61,6 +61,15 @@ pub enum Plan {
 impl Plan {
     /// Lowers verified programs, and verifies the result.
     pub fn lower(pipeline: &Pipeline, options: &Options) -> Result<Self, Error> {
+        Self::lower_reusing(pipeline, options, None)
+    }
+
+    /// The same plan, sooner where `known` has met the workload before.
+    pub fn lower_reusing(
+        pipeline: &Pipeline,
+        options: &Options,
+        known: Option<&shortint::Mappings>,
+    ) -> Result<Self, Error> {
         let plan = match options.backend {
             Backend::Clear => {
                 return Err(Error::Unsupported("the clear backend has no plan".into()));
@@ -68,10 +77,12 @@ impl Plan {
             Backend::Boolean => boolean::lower(pipeline, options)
                 .map(Box::new)
                 .map(Self::Boolean),
-            Backend::Shortint => shortint::lower(pipeline, options)
+            Backend::Shortint => shortint::lower(pipeline, options, known)
                 .map(Box::new)
                 .map(Self::Shortint),
-            Backend::Tgsw => tgsw::lower(pipeline, options).map(Box::new).map(Self::Tgsw),
+            Backend::Tgsw => tgsw::lower(pipeline, options, known)
+                .map(Box::new)
+                .map(Self::Tgsw),
             Backend::Bfv => bfv::lower(pipeline, options).map(Box::new).map(Self::Bfv),
         }?;
         plan.verify()?;

@@ -7,7 +7,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::iter::Either;
 use rayon::prelude::*;
 use transom_ciphers_dsl as dsl;
+use transom_compiler::Workloads;
 use transom_ir::{self as ir, Program};
+use transom_lowering::bfv;
 
 use super::{BuiltIns, CompareOptions, Infeasible};
 use crate::options::NO_CIPHER;
@@ -50,12 +52,26 @@ pub(super) fn compile(
         uploader: options.uploader.or(Some(Uploader::PublicKey)),
         ..options.clone()
     };
+    let known = Workloads::default();
+    let lower = |source: &Arc<ir::Pipeline>, backend| {
+        Inputs::default().check(source, length)?;
+        let options = options.moved_to(backend);
+        Pipeline::lower_reusing(task, &options, source, backend, length, Some(&known))
+    };
+    // A cipher only adds noise, and to find that none of its layouts fits is slow.
+    let (direct, _) = &candidates[0];
+    let direct_on_bfv = backends
+        .contains(&Backend::Bfv)
+        .then(|| lower(direct, Backend::Bfv));
     let done = AtomicUsize::new(0);
     let compile = |&(source, backend): &(&Arc<ir::Pipeline>, Backend)| {
-        let fits = Inputs::default().check(source, length);
-        let pipeline = fits.and_then(|()| {
-            Pipeline::lower(task, &options.moved_to(backend), source, backend, length)
-        });
+        let pipeline = match direct_on_bfv.as_ref().filter(|_| backend == Backend::Bfv) {
+            Some(outcome) if source.cipher.is_none() => outcome.clone(),
+            Some(Err(refusal)) if source.workload.is_some() && bfv::admit(source).is_ok() => {
+                Err(refusal.clone().prefixed("even without a cipher, "))
+            }
+            _ => lower(source, backend),
+        };
         progress.advance((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / pairings.len() as f64);
         match pipeline {
             Ok(pipeline) => Either::Left(pipeline),
@@ -82,6 +98,7 @@ fn operands(source: &ir::Pipeline) -> usize {
     nodes.map(|(_, node)| node.operands().len()).sum()
 }
 
+/// Direct FHE comes first.
 fn candidates(
     own: ir::Pipeline,
     options: &Options,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use transom_costmodel::{Stage, Tally};
 use transom_ir::{OriginId, Phase, Program, PublicProgram, Signature, Slot};
 
+use super::forecast::WindowLoads;
 use super::{ClearGate, ClearId};
 use crate::{Attribution, Error};
 
@@ -89,6 +90,9 @@ pub struct Dataflow<G> {
     pub ops: Vec<Op<G>>,
     pub registers: Vec<Carried>,
     pub outputs: Vec<ValueId>,
+    /// Filled by forecasts, so the operations must not change after the first.
+    #[serde(skip)]
+    pub(super) loads: WindowLoads,
 }
 
 impl<G: Gate> Dataflow<G> {
@@ -101,6 +105,7 @@ impl<G: Gate> Dataflow<G> {
             ops: Vec::new(),
             registers: Vec::new(),
             outputs: Vec::new(),
+            loads: WindowLoads::default(),
         }
     }
 

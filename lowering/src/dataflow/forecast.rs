@@ -5,6 +5,7 @@ use transom_ir::Phase;
 
 use super::window::{fixed_ops, steps_per_window};
 use super::{BATCH, Dataflow, Flows, Gate, Kind, Window};
+use crate::Memo;
 
 /// Seconds on one thread while the others are busy too.
 #[derive(Clone, Copy, Debug)]
@@ -24,10 +25,25 @@ pub struct Forecast {
     pub live_ciphertexts: u64,
 }
 
+/// What the fullest thread does in one window, summed over its waves.
 #[derive(Clone, Copy, Default)]
-struct WindowCost {
-    seconds: f64,
+pub(super) struct WindowLoad {
+    bootstraps: f64,
+    additions: f64,
+    batches: usize,
+    /// The most ciphertexts that all threads hold.
     live: u64,
+}
+
+/// By phase, steps of each lane and threads. Most lengths share their windows.
+pub(super) type WindowLoads = Memo<(Phase, Vec<usize>, usize), WindowLoad>;
+
+impl WindowLoad {
+    fn seconds(&self, prices: &Prices) -> f64 {
+        self.bootstraps * prices.bootstrap
+            + self.additions * prices.addition
+            + self.batches as f64 * prices.batch
+    }
 }
 
 impl<G: Gate> Flows<G> {
@@ -74,8 +90,11 @@ impl Forecast {
         prices: &Prices,
     ) {
         let lanes = steps.len();
-        let price = |phase, shape: &[usize]| price_window(flow, phase, shape, threads, prices);
-        let setup = price(Phase::Setup, &vec![1; lanes]);
+        let load = |phase, shape: &[usize]| {
+            let key = (phase, shape.to_vec(), threads);
+            (flow.loads).get_or(key, || load_of_window(flow, phase, shape, threads))
+        };
+        let setup = load(Phase::Setup, &vec![1; lanes]);
 
         // The lane with the most steps sets the pace, and the others keep in proportion to it.
         let longest = steps.iter().copied().max().unwrap_or(0).max(1);
@@ -89,10 +108,10 @@ impl Forecast {
         let stride = in_chunk
             .min(steps_per_window(flow, lanes, threads) as u64)
             .min(longest);
-        let full = price(Phase::Step, &shape(stride));
+        let full = load(Phase::Step, &shape(stride));
         let rest = match longest % stride {
-            0 => WindowCost::default(),
-            count => price(Phase::Step, &shape(count)),
+            0 => WindowLoad::default(),
+            count => load(Phase::Step, &shape(count)),
         };
         let all_steps = steps.iter().fold(0, |sum: u64, &s| sum.saturating_add(s));
         let [setup_work, step_work] = flow
@@ -100,12 +119,12 @@ impl Forecast {
             .sampled_work()
             .map(|work| work as f64 * prices.public_work);
 
-        let step_seconds = (longest / stride) as f64 * full.seconds + rest.seconds;
+        let step_seconds = (longest / stride) as f64 * full.seconds(prices) + rest.seconds(prices);
         for (phase, runs, seconds) in [
             (
                 Phase::Setup,
                 lanes as u64,
-                setup.seconds + lanes as f64 * setup_work,
+                setup.seconds(prices) + lanes as f64 * setup_work,
             ),
             (
                 Phase::Step,
@@ -134,17 +153,16 @@ impl Forecast {
     }
 }
 
-fn price_window<G: Gate>(
+fn load_of_window<G: Gate>(
     flow: &Dataflow<G>,
     phase: Phase,
     shape: &[usize],
     threads: usize,
-    prices: &Prices,
-) -> WindowCost {
+) -> WindowLoad {
     let window = Window::new(flow, phase, shape, threads);
     let op = |task: &u32| &flow.ops[window.tasks[*task as usize].op as usize];
     let allocates = |task: &&u32| matches!(op(task).kind, Kind::Gate(_) | Kind::Input(_));
-    let (mut cost, mut live) = (WindowCost::default(), 0);
+    let (mut load, mut live) = (WindowLoad::default(), 0);
     for wave in &window.waves {
         let (mut bootstraps, mut additions) = (0, 0);
         for op in wave.tasks.iter().map(op) {
@@ -156,16 +174,14 @@ fn price_window<G: Gate>(
         let busy = threads.min(wave.tasks.len());
         let longest = wave.tasks.len().div_ceil(busy);
         let share = longest as f64 / wave.tasks.len() as f64;
-        let batches = if bootstraps == 0 {
-            0
-        } else {
-            longest.div_ceil(BATCH)
-        };
-        let work = bootstraps as f64 * prices.bootstrap + additions as f64 * prices.addition;
-        cost.seconds += share * work + batches as f64 * prices.batch;
+        load.bootstraps += share * bootstraps as f64;
+        load.additions += share * additions as f64;
+        if bootstraps > 0 {
+            load.batches += longest.div_ceil(BATCH);
+        }
         live += wave.tasks.iter().filter(allocates).count() as u64;
-        cost.live = cost.live.max(live);
+        load.live = load.live.max(live);
         live -= wave.released.iter().filter(allocates).count() as u64;
     }
-    cost
+    load
 }

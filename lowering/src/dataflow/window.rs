@@ -162,15 +162,28 @@ impl Window {
             Source::Task(task) => Some(*task as usize),
             _ => None,
         };
-        let mut readers = vec![Vec::new(); self.tasks.len()];
+        let mut unread = vec![0_u32; self.tasks.len()];
+        for operand in self.operands.iter().filter_map(task_of) {
+            unread[operand] += 1;
+        }
+        // The readers of all tasks in one list, filled from its end: those of a task come to stand
+        // between its bound and the next.
+        let ends = unread.iter().chain(&[0]).scan(0, |end, count| {
+            *end += count;
+            Some(*end)
+        });
+        let mut bounds: Vec<_> = ends.collect();
+        let mut readers = vec![0; bounds[self.tasks.len()] as usize];
         let mut missing = vec![0_u32; self.tasks.len()];
-        for (index, task) in self.tasks.iter().enumerate() {
+        for (index, task) in self.tasks.iter().enumerate().rev() {
             for operand in self.operands(task).iter().filter_map(task_of) {
-                readers[operand].push(index as u32);
+                bounds[operand] -= 1;
+                readers[bounds[operand] as usize] = index as u32;
                 missing[index] += 1;
             }
         }
-        let mut unread: Vec<_> = readers.iter().map(Vec::len).collect();
+        let readers_of = |task: usize| &readers[bounds[task] as usize..bounds[task + 1] as usize];
+        let is_costly: Vec<_> = flow.ops.iter().map(|op| op.bootstraps() > 0).collect();
         for kept in self
             .results
             .iter()
@@ -187,7 +200,7 @@ impl Window {
         loop {
             let (costly, mut tasks): (Vec<_>, Vec<_>) = ready
                 .drain(..)
-                .partition(|&t| flow.ops[self.tasks[t as usize].op as usize].bootstraps() > 0);
+                .partition(|&t| is_costly[self.tasks[t as usize].op as usize]);
             waiting.extend(costly.into_iter().map(Reverse));
             if tasks.is_empty() {
                 tasks.extend(
@@ -215,7 +228,7 @@ impl Window {
                         released.push(operand as u32);
                     }
                 }
-                for &reader in &readers[task as usize] {
+                for &reader in readers_of(task as usize) {
                     missing[reader as usize] -= 1;
                     if missing[reader as usize] == 0 {
                         ready.push(reader);

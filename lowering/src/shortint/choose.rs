@@ -3,10 +3,12 @@
 //! More slots and more noise mean fewer bootstraps but slower ones, so each combination is priced
 //! on the reference profile.
 
+use std::sync::Arc;
+
 use transom_costmodel::shortint::{self, Costs, Demand, Download, NOMINAL_VARIANCE, Parameters};
 use transom_ir::{Element, Phase, Pipeline, Program};
 
-use super::map::{Emitted, Mapping, NoiseLimits, Target};
+use super::map::{Emitted, Mapping, Mappings, NoiseLimits, Target};
 use super::{Encoding, Plan};
 use crate::dataflow::{BATCH, Flows, Gate as _, Kind};
 use crate::{Error, Objective, Options};
@@ -34,7 +36,11 @@ const HOPELESS: f64 = 1.1;
 const EFFORT_FOR_TIME: u64 = 6_000_000;
 const EFFORT_FOR_BOOTSTRAPS: u64 = 150_000_000;
 
-pub fn lower(pipeline: &Pipeline, options: &Options) -> Result<Plan, Error> {
+pub fn lower(
+    pipeline: &Pipeline,
+    options: &Options,
+    known: Option<&Mappings>,
+) -> Result<Plan, Error> {
     let request = Request::new(
         pipeline.cipher.as_ref(),
         pipeline.workload.as_ref(),
@@ -47,7 +53,7 @@ pub fn lower(pipeline: &Pipeline, options: &Options) -> Result<Plan, Error> {
         let reason = "this parameter set has no compact public key, as its dimension k·N is not a power of two";
         return Err(Error::Unsupported(reason.into()));
     }
-    request.choose()
+    Request { known, ..request }.choose()
 }
 
 /// A workload whose inputs, of the given variance, come from another backend.
@@ -55,6 +61,7 @@ pub fn lower_workload(
     workload: &Program,
     options: &Options,
     input_variance: f64,
+    known: Option<&Mappings>,
 ) -> Result<Plan, Error> {
     let request = Request::new(None, Some(workload), options)?;
     let unit = request.fixed.map_or(NOMINAL_VARIANCE, |(parameters, _)| {
@@ -64,6 +71,7 @@ pub fn lower_workload(
     Request {
         input_deviation,
         outside_inputs: true,
+        known,
         ..request
     }
     .choose()
@@ -99,6 +107,7 @@ struct Request<'a> {
     is_hurried: bool,
     input_deviation: f64,
     outside_inputs: bool,
+    known: Option<&'a Mappings>,
 }
 
 struct Priced {
@@ -164,6 +173,7 @@ impl<'a> Request<'a> {
             is_hurried,
             input_deviation: FRESH_DEVIATION,
             outside_inputs: false,
+            known: None,
         })
     }
 
@@ -203,21 +213,22 @@ impl<'a> Request<'a> {
     }
 
     /// One mapping for each program, for each way of joining them that may be the best.
-    fn mappings(&self, slots: u32) -> Vec<Vec<Mapping>> {
+    fn mappings(&self, slots: u32) -> Vec<Vec<Arc<Mapping>>> {
         let effort = match self.options.minimize {
             Objective::Bootstraps => EFFORT_FOR_BOOTSTRAPS / self.slot_counts.len() as u64,
             Objective::Time | Objective::Upload => EFFORT_FOR_TIME,
         };
-        let map = |program, input, output| {
-            Mapping::new(
-                program,
-                Target {
-                    slots,
-                    input,
-                    output,
-                    effort,
-                },
-            )
+        let map = |program: &Program, input, output| {
+            let target = Target {
+                slots,
+                input,
+                output,
+                effort,
+            };
+            match self.known.filter(|_| program.signature.cipher.is_none()) {
+                Some(known) => known.of(program, target),
+                None => Arc::new(Mapping::new(program, target)),
+            }
         };
         let (Some(cipher), Some(workload)) = (self.cipher, self.workload) else {
             return Vec::from_iter(
@@ -243,7 +254,7 @@ impl<'a> Request<'a> {
     }
 
     /// The plans for ever tighter limits on noise, while those change anything.
-    fn plans(&self, mappings: &[Mapping], slots: u32) -> Vec<Priced> {
+    fn plans(&self, mappings: &[Arc<Mapping>], slots: u32) -> Vec<Priced> {
         let limits = match self.fixed {
             Some((parameters, _)) => {
                 vec![0.999 * parameters.tolerated_deviation(slots, self.options.log2_failure)]
@@ -289,8 +300,8 @@ impl<'a> Request<'a> {
         plans
     }
 
-    fn emit(&self, mappings: &[Mapping], mut limits: NoiseLimits) -> Option<Vec<Emitted>> {
-        let next = |mapping: &Mapping| {
+    fn emit(&self, mappings: &[Arc<Mapping>], mut limits: NoiseLimits) -> Option<Vec<Emitted>> {
+        let next = |mapping: &Arc<Mapping>| {
             let emitted = mapping.emit(limits)?;
             limits.input = emitted.boundary.output_deviation;
             Some(emitted)

@@ -15,4 +15,5 @@ mod simulate;
 
 pub use choose::{lower, lower_onto, lower_workload};
 pub use gate::{Combination, Encoding, Gate};
+pub use map::Mappings;
 pub use plan::{Boundary, Plan};

@@ -55,7 +55,11 @@ struct Source {
     workload: Option<shortint::Plan>,
 }
 
-pub fn lower(pipeline: &Pipeline, options: &Options) -> Result<Plan, Error> {
+pub fn lower(
+    pipeline: &Pipeline,
+    options: &Options,
+    known: Option<&shortint::Mappings>,
+) -> Result<Plan, Error> {
     let Some(program) = pipeline.programs().next() else {
         return Err(Error::Unsupported("there is no program to lower".into()));
     };
@@ -87,7 +91,7 @@ pub fn lower(pipeline: &Pipeline, options: &Options) -> Result<Plan, Error> {
     // A cipher that has no network is refused before any work goes into the workload.
     synthesis::synthesize(&formula, Style::Sums).map_err(|origin| too_large(program, origin))?;
     let attempts = HANDOVER_LOG_VARIANCES.map(|log| {
-        let workload = shortint::lower_workload(workload, options, libm::exp2(log))?;
+        let workload = shortint::lower_workload(workload, options, libm::exp2(log), known)?;
         if workload.parameters.dimension() != DEGREE {
             let reason = format!("the tgsw backend needs a parameter set with k·N = {DEGREE}");
             return Err(Error::Unsupported(reason));

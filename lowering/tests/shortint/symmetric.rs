@@ -26,7 +26,7 @@ fn assert_computes(ports: &Program, table: &[bool], precision: u32) {
         cipher: None,
         workload: Some(ports.with_graph(graph)),
     };
-    let plan = lower(&pipeline, &options(precision)).unwrap();
+    let plan = lower(&pipeline, &options(precision), None).unwrap();
     plan.verify().unwrap();
 
     let mut rng = ChaCha8Rng::seed_from_u64(0);

@@ -19,17 +19,20 @@ mod symmetric;
 mod truth;
 mod weights;
 
+use std::sync::Arc;
+
 use transom_ir::Program;
 
 use self::choices::Choices;
 use self::cover::Cover;
 use self::network::Network;
 use super::{Encoding, Gate};
+use crate::Memo;
 use crate::dataflow::Dataflow;
 
 pub(super) use emit::{Emitted, NoiseLimits};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Target {
     pub slots: u32,
     pub input: Encoding,
@@ -68,5 +71,16 @@ impl Mapping {
             .rotation_goals()
             .filter(|&goal| self.cover.is_needed(goal))
             .count()
+    }
+}
+
+/// The mappings of workloads, kept for the next cipher that one of them is put behind.
+#[derive(Default)]
+pub struct Mappings(Memo<(Target, Program), Arc<Mapping>>);
+
+impl Mappings {
+    pub(super) fn of(&self, workload: &Program, target: Target) -> Arc<Mapping> {
+        let map = || Arc::new(Mapping::new(workload, target));
+        self.0.get_or((target, workload.clone()), map)
     }
 }

@@ -2,7 +2,7 @@
 //!
 //!     cargo bench --bench cost_model [pipelines] [compare] [filters]
 //!
-//! All three parts take about ten minutes of an otherwise idle machine.
+//! All three parts take about twelve minutes of an otherwise idle machine.
 
 mod filters;
 mod pipelines;
@@ -73,8 +73,13 @@ fn number(value: &Value) -> Result<f64> {
 }
 
 fn compare(transom: &Transom) -> Result<Vec<Check>> {
-    let arguments = "compare psi --parties 3 --threshold 2 --max-items 1e5";
-    Ok(vec![transom.time(arguments, 60.0)?])
+    let commands = [
+        "compare psi --parties 3 --threshold 2 --max-items 1e5",
+        "compare psi --parties 20 --threshold 10 --max-items 1e6",
+        "compare aes128_decrypt",
+    ];
+    let timed = commands.map(|arguments| transom.time(arguments, 60.0));
+    timed.into_iter().collect()
 }
 
 fn main() -> Result<ExitCode> {

@@ -105,6 +105,48 @@ fn compare_ranks_and_gives_reasons() {
 }
 
 #[test]
+fn a_compared_pipeline_costs_what_it_does_alone() {
+    let folder = Folder::new();
+    let task = "threshold -D n=5 -D t=3 --length 500";
+    let comparison = folder.json(&format!(
+        "compare {task} --built-ins none --cipher trivium --cipher filip_144"
+    ));
+    let pipelines = rows(&comparison, "pipelines");
+    assert_eq!(pipelines.len(), 9);
+    for entry in pipelines {
+        let [backend, cipher] =
+            ["backend", "cipher"].map(|field| entry[field].as_str().unwrap_or("none"));
+        let alone = folder.json(&format!(
+            "cost {task} --backend {backend} --cipher {cipher}"
+        ));
+        for field in ["predicted", "parameters"] {
+            assert_eq!(entry[field], alone[field], "{cipher} on {backend}");
+        }
+    }
+}
+
+#[test]
+fn a_workload_too_deep_for_bfv_is_refused_behind_each_cipher_for_the_first_reason() {
+    let folder = Folder::new();
+    folder.write(
+        "deep.tc",
+        "circuit deep(secret(each) x: [bit; 3]) -> bit {
+            var s = x;
+            for round in 0..80 { s = [s[1] ^ (s[0] & s[2]), s[2] ^ 1, s[0]]; }
+            return s[0];
+        }",
+    );
+    let comparison = folder.json("compare deep.tc --built-ins usual --cipher trivium");
+    let reason = |cipher: &str| {
+        let mut refusals = rows(&comparison, "infeasible").iter();
+        let row = refusals.find(|row| row["cipher"] == cipher && row["backend"] == "bfv");
+        row.unwrap()["reason"].as_str().unwrap()
+    };
+    assert!(reason("pasta3").starts_with("even without a cipher, no secure bfv parameters"));
+    assert!(reason("trivium").contains("yields bits"));
+}
+
+#[test]
 fn the_link_decides_and_a_weak_cipher_is_never_recommended() {
     let folder = Folder::new();
     let compare =

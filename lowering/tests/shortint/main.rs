@@ -24,7 +24,7 @@ fn checked(program: &Program, options: &Options, steps: usize) -> Plan {
         cipher: is_cipher.then(|| program.clone()),
         workload: (!is_cipher).then(|| program.clone()),
     };
-    let plan = lower(&pipeline, options).unwrap();
+    let plan = lower(&pipeline, options, None).unwrap();
     plan.verify().unwrap();
     let (values, expected) = (0..)
         .map(|seed| random::Values::new(program, steps, seed))

@@ -195,6 +195,7 @@ fn plan_of(workload: transom_ir::Program, precision: u32) -> Plan {
             workload: Some(workload),
         },
         &options,
+        None,
     )
     .unwrap()
 }

@@ -1,9 +1,7 @@
 //! A pipeline's total time as a function of the length.
 
-use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
-
 use serde::Serialize;
+use transom_lowering::Memo;
 
 use super::transfer_seconds;
 use crate::break_even::break_even;
@@ -36,7 +34,7 @@ pub(super) struct Curve<'a> {
     bandwidth: f64,
     host: &'a Host,
     /// Every search asks for the same two ends, and the estimate of a large plan is slow.
-    known: Mutex<BTreeMap<u64, f64>>,
+    known: Memo<u64, f64>,
 }
 
 impl<'a> Curve<'a> {
@@ -45,19 +43,15 @@ impl<'a> Curve<'a> {
             pipeline,
             bandwidth,
             host,
-            known: Mutex::default(),
+            known: Memo::default(),
         }
     }
 
     fn at(&self, length: u64) -> f64 {
-        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&seconds) = known().get(&length) {
-            return seconds;
-        }
-        let costs = self.pipeline.costs_at(length, self.host);
-        let seconds = costs.server.seconds + transfer_seconds(&costs, self.bandwidth);
-        known().insert(length, seconds);
-        seconds
+        self.known.get_or(length, || {
+            let costs = self.pipeline.costs_at(length, self.host);
+            costs.server.seconds + transfer_seconds(&costs, self.bandwidth)
+        })
     }
 
     /// At up to ten powers of ten, which end beyond the pipeline's own length.
